@@ -5,7 +5,6 @@ all but five lessons have been deleted, as an instructor who shapes a course wou
 """
 
 import shutil
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -26,15 +25,6 @@ FOLDERS = ["df0d86e/my-course", "c7c361f/my-course", "c7c361f/my-teaching"]
 # These lessons have no stored workbook.
 ADDED_SINCE = {"photographs", "debugging", "a_language_model", "why_shortcuts_work"}
 OLD, NEW = "07_convolutional_resnets.ipynb", "06_convolutional_resnets.ipynb"
-
-
-@pytest.fixture(scope="session")
-def released(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    for commit in ("df0d86e", "c7c361f"):
-        with tarfile.open(Path(__file__).with_name(f"{commit}.tar.xz")) as archive:
-            archive.extractall(folder / commit, filter="data")
-    return folder
 
 
 def contents_of(folder):
@@ -100,9 +90,8 @@ def test_an_own_course_keeps_its_own_numbers(released, tmp_path):
 @pytest.mark.parametrize("kind", FOLDERS[:2])
 def test_each_exercise_still_belongs_to_its_lesson(released, kind):
     today = {name_of(name): found for name, found in exercises_by_lesson().items()}
-    no_longer_there = {*retired.EXERCISES, "gradient-agreement"}  # This one has moved.
     for path in locations.lessons(released / kind)[1:]:
-        then = set(read_lesson(path, strict=False).exercises) - no_longer_there
+        then = set(read_lesson(path, strict=False).exercises) - retired.EXERCISES
         assert set() < then <= {exercise.id for exercise in today[name_of(path)]}
 
 

@@ -12,11 +12,11 @@ DIAGRAMS = {"diagram_new_input"}
 PLAYGROUNDS = {"adapter_dial", "shattering"}
 EXERCISES = {"roughness-by-hand"}
 
-_NOTICE = (
+NOTICE = (
     "This part of the lesson has been removed from the course, and you can skip it. "
     "`skiplab reset LESSON` gives you today's lesson, and keeps this workbook aside."
 )
 
 
 def show_notice(*_arguments: Any) -> None:
-    show_text(_NOTICE, _NOTICE)
+    show_text(NOTICE, NOTICE)

@@ -4,6 +4,7 @@ import os
 from itertools import chain
 from pathlib import Path
 
+from skiplab.basics import retired
 from skiplab.basics.errors import SkiplabError
 from skiplab.basics.lesson_parts import lesson_parts
 from skiplab.basics.locations import EXERCISES_FROM
@@ -11,8 +12,8 @@ from skiplab.exercises.exercise import Exercise
 from skiplab.exercises.instructors import exercises_in, is_held_back
 
 
-class HeldBack(SkiplabError):
-    """The instructor has kept this exercise's checker and solution."""
+class NoChecker(SkiplabError):
+    """A workbook may name this exercise, but its checker and its solution are not here."""
 
 
 def exercises_by_lesson() -> dict[str, list[Exercise]]:
@@ -31,7 +32,12 @@ def find_exercise(name: str, folder: Path | None = None) -> Exercise:
     ours = [exercise for lesson in lessons for exercise in lesson.EXERCISES]
     found = [each for each in (*ours, *instructors) if isinstance(name, str) and each.id == name]
     if not found and is_held_back(name, folder):
-        raise HeldBack("Your instructor marks this exercise, and has its solution.")
+        raise NoChecker(
+            "Your instructor marks this exercise, and has its solution. Leave its check in place, "
+            "save the notebook, and hand it in."
+        )
+    if not found and str(name) in retired.EXERCISES:
+        raise NoChecker(retired.NOTICE)
     if not found:
         known = chain(*exercises_by_lesson().values(), instructors)
         names = ", ".join(exercise.id for exercise in known)

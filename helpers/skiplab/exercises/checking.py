@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 import torch
 
-from skiplab.basics import retired
 from skiplab.basics.output import show_text
 from skiplab.device.seeding import own_random_state
 from skiplab.exercises.answers import NotAttempted, Wrong, numbers_in
 from skiplab.exercises.borrowing import why_borrowed
-from skiplab.exercises.catalogue import HeldBack, find_exercise
+from skiplab.exercises.catalogue import NoChecker, find_exercise
 from skiplab.exercises.crashes import code_block, describe_crash, students_line
 from skiplab.exercises.exercise import Exercise
 from skiplab.exercises.listings import listing_of
@@ -37,14 +36,10 @@ def check(name: str, answer: Any) -> None:
 
     It never raises for a wrong answer, and leaves your objects and the random state alone.
     """
-    if str(name) in retired.EXERCISES:
-        retired.show_notice()
-        return
     try:
         exercise = find_exercise(name)
-    except HeldBack as reason:
-        text = f"{reason} Leave this check in place, save the notebook, and hand it in."
-        show_text(text, text)
+    except NoChecker as reason:
+        show_text(str(reason), str(reason))
         return
     passed_answers.pop(name, None)
     status, feedback, markdown = _verdict(exercise, answer)
@@ -66,12 +61,9 @@ def check(name: str, answer: Any) -> None:
 
 def solution(name: str) -> None:
     """Show the worked solution of the exercise `name`, with its reasoning."""
-    if str(name) in retired.EXERCISES:
-        retired.show_notice()
-        return
     try:
         exercise = find_exercise(name)
-    except HeldBack as reason:
+    except NoChecker as reason:
         show_text(str(reason), str(reason))
         return
     code = listing_of(exercise.solution, exercise.answer_name)

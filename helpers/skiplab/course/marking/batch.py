@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from skiplab.basics import locations
+from skiplab.basics import locations, retired
 from skiplab.basics.errors import SkiplabError
 from skiplab.basics.progress import progress_bar
 from skiplab.course.lesson import name_of
@@ -113,7 +113,8 @@ def _outermost(paths: Sequence[Path]) -> list[Path]:
 def _unknown_checks(works: Sequence[Work], course: Course) -> str:
     """Return a warning about exercises that hand-ins check and `course` lacks, or ""."""
     checked = {name for work in works for name in work.contents.checked}
-    unknown = sorted(checked - {name for ids in course.values() for name in ids})
+    known = retired.EXERCISES.union(*course.values())
+    unknown = sorted(checked - known)
     if not unknown:
         return ""
     return (

@@ -9,6 +9,7 @@ from skiplab.basics.files import make_folder, write_whole
 from skiplab.course.marking.grades.merging import has_lesson
 from skiplab.course.marking.grades.sheet import OPEN_INVESTIGATION, POINTS, POSSIBLE, Line
 from skiplab.course.marking.homework import Course
+from skiplab.course.marking.marks import NOT_SET
 from skiplab.course.marking.matching import Student
 from skiplab.course.marking.results import Result, count_passes
 from skiplab.course.marking.tables import number_in
@@ -31,6 +32,7 @@ def feedback_for(result: Result, homework: Course, line: Line | None) -> str:
     ]
     passes = sum(map(count_passes, counted.values()))
     checked = sum(len(ids) for lesson, ids in homework.items() if lesson not in earlier)
+    checked -= sum(row.status == NOT_SET for rows in counted.values() for row in rows)
     parts = [f"{result.student.name}: {passes} of {checked} checked exercises passed."]
     if line:
         parts += _from_the_grades(line, (passes, checked))

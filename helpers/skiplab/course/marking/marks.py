@@ -10,6 +10,7 @@ from nbformat import NotebookNode
 from skiplab.basics.errors import SkiplabError
 from skiplab.course import parts
 from skiplab.course.lesson import Lesson, lesson_of, name_of
+from skiplab.course.marking.earlier_versions import never_given
 from skiplab.course.marking.files import File
 from skiplab.course.marking.homework import Course
 from skiplab.course.marking.needed_cells import needed_cells, split_off_choices, without_installs
@@ -18,6 +19,7 @@ from skiplab.course.marking.running.runs import MachineFault, Run, Runner
 from skiplab.course.notebooks.reading import read_notebook, why_unreadable
 
 NOT_MARKED, NO_CHECK = "not marked", "the notebook has no check for it"
+NOT_SET = "not set"
 _LACKING = re.compile(r"NameError: name '(\w+)'|No such file or directory: '([^']+)'")
 _NO_DOWNLOAD = re.compile(r"Unavailable: .*(download|not installed|cannot be loaded)")
 _DISK_FULL = re.compile(r"No space left on device|Disk quota exceeded")
@@ -145,4 +147,6 @@ def _status(name: str, contents: Contents, run: Run) -> tuple[str, str]:
                 return "not run", "the notebook stopped before this check"
             if error := run.errors[place]:
                 return "failed", error
+    if name in never_given(contents.checked, contents.sources):
+        return NOT_SET, "this version of the lesson did not have it, so it does not count"
     return "not attempted", NO_CHECK

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skiplab.course.marking.homework import Course
-from skiplab.course.marking.marks import NO_CHECK, NOT_MARKED, Contents
+from skiplab.course.marking.marks import NO_CHECK, NOT_MARKED, NOT_SET, Contents
 from skiplab.course.marking.matching import Student
 from skiplab.course.marking.report import Row
 
@@ -68,6 +68,9 @@ class Result:
             if unchecked := [row.exercise for row in best if row.note == NO_CHECK]:
                 names = ", ".join(unchecked)
                 notes.append(f"no check for {names} (is the notebook from another edition?)")
+            if not_set := [row.exercise for row in best if row.status == NOT_SET]:
+                names = ", ".join(not_set)
+                notes.append(f"from an earlier version, so marked without {names}")
         return [*self.student.notes, *notes]
 
     def _attempts(self, lesson: str) -> list[list[Row]]:
@@ -85,7 +88,8 @@ def count_passes(rows: Sequence[Row]) -> int:
 def attempted_lessons(results: Sequence[Result], course: Course) -> Course:
     """The lessons that anyone attempted, since some students hand in their whole folder."""
     rows = [row for result in results for row in result.rows]
-    attempted = {row.lesson for row in rows if row.exercise and row.status != "not attempted"}
+    untouched = ("not attempted", NOT_SET)
+    attempted = {row.lesson for row in rows if row.exercise and row.status not in untouched}
     seen = attempted or {row.lesson for row in rows}
     return {lesson: ids for lesson, ids in course.items() if lesson in seen}
 

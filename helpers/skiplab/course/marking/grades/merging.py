@@ -4,6 +4,7 @@ import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from skiplab.basics import retired
 from skiplab.course.lesson import name_of
 from skiplab.course.marking.grades.rows import lines_of
 from skiplab.course.marking.grades.sheet import (
@@ -20,6 +21,7 @@ from skiplab.course.marking.grades.sheet import (
     is_damaged_form,
 )
 from skiplab.course.marking.homework import Course
+from skiplab.course.marking.marks import NOT_SET
 from skiplab.course.marking.report import printable
 from skiplab.course.marking.results import NOTHING, WAITING, Result
 from skiplab.course.marking.tables import number_in
@@ -64,9 +66,13 @@ def _add_result(
     if not result.is_complete and not line.record and line[POINTS]:
         return  # Without a record, its marks can only be told from ours once it has new ones.
     rows = [row for lesson in homework for row in result.counted(lesson) if result.is_complete]
+    not_set = {row.exercise for row in rows if row.status == NOT_SET}
+    not_set |= retired.EXERCISES & set(map(exercise_in, sheet.exercises))
+    rows = [row for row in rows if row.status != NOT_SET]
     verdicts = {heading_of(r.lesson, r.exercise): int(r.status == "passed") for r in rows}
     old = line.record or _inferred_record(sheet, line, verdicts, homework)
     new = replace(old, verdicts=old.verdicts | verdicts, worth=worth)
+    new.not_set = sorted(not_set.union(old.not_set) - set(map(exercise_in, new.verdicts)))
 
     new.account = result.student.account or old.account
     if result.student.enrolled:
@@ -98,9 +104,13 @@ def _write_marks(sheet: Sheet, line: Line, old: Record, new: Record, is_marked: 
         return notes
     for heading in sheet.exercises:
         was = None if old.points is None else _score(old, heading)
-        write(heading, was, _score(new, heading))
+        if exercise_in(heading) not in new.not_set:
+            write(heading, was, _score(new, heading))
+        elif exercise_in(heading) not in old.not_set and _is_number(line[heading], 0):
+            line.cells[heading] = ""  # That zero stood for a notebook that had not come yet.
+    counted = [exercise_in(heading) for heading in sheet.exercises if line[heading].strip()]
     new.points = _total(sheet, line)
-    new.possible = sum(new.worth.get(exercise_in(heading), 1) for heading in sheet.exercises)
+    new.possible = sum(new.worth.get(name, 1) for name in counted)
     write(POINTS, old.points, new.points)
     write(POSSIBLE, old.possible, new.possible)
     return notes

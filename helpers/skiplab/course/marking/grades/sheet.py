@@ -38,7 +38,7 @@ class Record:
     `verdicts` has 1 or 0 under each exercise's heading, for the lessons that had a notebook.
 
     `worth` has the points of the exercises that are not worth 1. `points` is None until the student
-    is marked.
+    is marked. `not_set` has the ids of the exercises that the student's version of a lesson lacked.
     """
 
     student: str
@@ -49,6 +49,7 @@ class Record:
     worth: dict[str, float] = field(default_factory=dict)
     note: str = ""
     account: str = ""
+    not_set: list[str] = field(default_factory=list)
 
 
 @dataclass
