@@ -273,7 +273,7 @@ claim(
 #
 # | Lesson | Its question | Minutes |
 # |:--|:--|--:|
-# | [13 · Gradients](13_gradients.ipynb) | How can a gradient of the right size be useless? | 35 |
+# | [13 · Gradients](13_gradients.ipynb) | How can a gradient of the right size be useless? | 40 |
 # | [14 · A thousand layers](14_a_thousand_layers.ipynb) | What does great depth need, besides shortcuts? | 60 |
 # | [15 · Paths and lesions](15_paths_and_lesions.ipynb) | What happens if we take a trained network apart? | 55 |
 # | [16 · Loss landscapes](16_loss_landscapes.ipynb) | What does the loss look like, and can we trust the picture? | 50 |

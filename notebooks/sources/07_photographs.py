@@ -365,12 +365,14 @@ with_schedule = attempt(fast_resnet, partial(sgd, rate=0.2), up_and_down)
 # %% [markdown] slideshow={"slide_type": "slide"} id="8cef85e8"
 # ### Step 3: let every direction learn
 #
-# Think of a layer's weights as a matrix, with one row for each kernel. Its gradient is a matrix too, and it usually asks many kernels for nearly the same change. Such a shared pattern of change is called a *direction*, and its size is its *strength*. A few directions are very strong, and all the others are weak. SGD's rate has to be low enough for the strong directions, so the weak ones hardly move. In other words, most of a step goes into teaching the layer the same few things.
+# SGD moves each weight in proportion to its gradient. Suppose that one weight has the gradient 10, and another has 0.5. The rate has to be low, or else the first weight overshoots. But at that rate, the second weight hardly moves. It would be better to give both a step of the same size.
+#
+# A real layer has the same problem with whole *patterns* of weights. Think of its weights as a matrix, with one row for each kernel. The gradient is a matrix too, and it is a sum of patterns, such as "make all the kernels answer more to bright patches". We call each pattern a **direction**, and its size its **strength**. A few directions are very strong, and all the others are weak. So most of a step of SGD goes into teaching the layer the same few things.
 #
 # **Muon** is an optimizer from 2024, by Keller Jordan and others, that evens this out. It keeps the directions of the update, and gives them all about the same strength. That is called **orthogonalising** the matrix.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="768530be"
-# **An example.** In the update below, the strengths are the numbers on the diagonal, 10 and 0.5. A few matrix products, with Jordan's three constants, bring both strengths near 1. They work just as well on a matrix that is not diagonal. You do not need to follow why; this method is called a Newton–Schulz iteration.
+# **An example.** The matrix `lopsided` holds our two gradients, 10 and 0.5, on its diagonal. Each is a direction of its own. `orthogonalise` brings both strengths near 1, so the second weight now moves about as far as the first. The function works just as well when the directions are patterns that spread over the whole matrix. It is called a Newton–Schulz iteration, and its three constants are Jordan's. You do not need to follow why it works.
 
 # %% id="0bacbaba"
 def orthogonalise(matrix):
@@ -386,7 +388,7 @@ print(orthogonalise(lopsided).round(decimals=2))
 
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="3e266fa0"
-# The rest of Muon is much like SGD. It has a momentum of 0.8, to which it adds the current gradient once more, and for now it has no weight decay. Vectors, such as BatchNorm's weights, are not orthogonalised. In an optimizer of your own, `self.param_groups` holds the weights and the settings, and `self.state` is a place to keep something for each weight.
+# The rest of Muon is SGD with momentum. `momentum` is a running sum of the gradients, in which the older ones fade by 0.8 at each step. The update is the current gradient plus 0.8 times that sum. Muon orthogonalises this update, if it is a matrix, and takes the step. We will need `decay` only later. In an optimizer of your own, `self.param_groups` holds the weights and the settings, and `self.state` is a place to keep something for each weight.
 
 # %% id="1e4fd3ac"
 class Muon(torch.optim.Optimizer):

@@ -390,7 +390,9 @@ claim(
 # %% [markdown] slideshow={"slide_type": "slide"} id="877dbbad"
 # ## 5. How the two blocks work together
 #
-# An **attention map** shows the weights $a_{ij}$ as a picture, with a row for each token that reads. Your `attend` returns the weights times the values. So if we give it the identity matrix for values, it returns the weights themselves. We show the mean of the two heads.
+# An **attention map** shows where each token looks. It is a picture of the weights $a_{ij}$: the square in row $i$ and column $j$ is dark if token $i$ reads a lot from token $j$. The upper right half is always empty, since no token may read a later one.
+#
+# The function below only collects those weights, and you can skim it. Your `attend` returns the weights times the values, so with the identity matrix for values it returns the weights themselves. We show the mean of the two heads.
 
 
 # %% id="e1a4841e"
@@ -412,10 +414,15 @@ recaller, example = two_blocks["models"][0], test_sequences[0, :-1]
 plots.attention_maps(attention_maps(recaller, example), spelled(example))
 
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="Reading the maps" tags=["answer"] id="55ca910a"
-# Take a row in the lower half of the right-hand map, and find its dark squares. They lie on the letter that comes *next*, at the earlier places where that letter occurred. So block 2 fetches the answer. But how does it find those places? The left-hand map has a line just below its diagonal: in block 1, a token reads the token before it. (The line stops halfway. The first half already holds the whole cycle, so block 2 needs to read nothing else.) That suggests an explanation in two steps.
+# **Block 2 fetches the answer.** Take the bottom row of the right-hand map, which belongs to the last token. Go down from its darkest square, and read the letter of that column. It is an earlier copy of the letter that must come *next*. The same holds for all the rows in the lower half.
 #
-# 1. Block 1 writes a note into each token's stream, such as "the letter before me is K".
-# 2. In block 2, a K asks "who has the note that K came before it?", and copies that token's own letter.
+# **Block 1 looks one step back.** In the left-hand map, the dark squares form a line just below the diagonal, which means that each token reads the token before it. (The line stops halfway. The first half already holds the whole cycle of letters, so block 2 never needs the later tokens.)
+
+# %% [markdown] slideshow={"slide_type": "slide"} slide_title="An explanation in two steps" tags=["answer"] id="b7e14c09"
+# How does block 2 know where the answer lies? Take the short sequence **K M P K**, whose next letter is M. The maps suggest two steps.
+#
+# 1. Block 1 writes a note into each token's stream. The M gets the note "the letter before me is K".
+# 2. In block 2, the last K asks "who has the note that K came before it?". The M has, so the K copies the letter M from it, and gives that as its answer.
 #
 # The second step reads two things from one stream: the note, which block 1 added, and the token's own letter, which came along the shortcuts. An attention head that does this is called an **induction head**. Olsson and others found such heads in language models of many sizes.
 

@@ -15,7 +15,7 @@
 #
 # **Afterwards you can** read a picture of a network's singular values, and test an explanation by taking its cause away.
 #
-# **It builds on** the Jacobians of [lesson 4](04_distant_identity.ipynb), and on `he_linear` and the choice of a learning rate from [lesson 5](05_degradation.ipynb). **It takes** about 35 minutes, with the exercises.
+# **It builds on** the Jacobians of [lesson 4](04_distant_identity.ipynb), and on `he_linear` and the choice of a learning rate from [lesson 5](05_degradation.ipynb). **It takes** about 40 minutes, with the exercises.
 
 # %% slideshow={"slide_type": "skip"} id="ce74b95b"
 from functools import partial
@@ -140,9 +140,61 @@ claim(
 )
 
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="What the gradient's size does not show" tags=["answer"] id="27dbb6ce"
-# The deep plain network has squashed a ball of inputs into something like a needle. Its few largest singular values are still of an ordinary size, and they are enough to give the gradient an ordinary norm. So a measurement of the gradient's size finds nothing wrong. But along most directions, next to nothing gets through. Going forwards, inputs that differ in those directions look the same to the head. Going backwards, the first layers get nearly the same gradient, whatever mistake the network has made. Papers call this **rank collapse**.
+# The deep plain network has squashed a ball of inputs into something like a needle. Its few largest singular values are still of an ordinary size, and they are enough to give the gradient an ordinary norm. So a measurement of the gradient's size finds nothing wrong. But along most directions, next to nothing gets through. Going forwards, inputs that differ in those directions look the same to the head. Going backwards, every gradient is bent towards the same few directions, whatever mistake the network has made. Papers call this **rank collapse**.
 #
 # The residual network's curve hardly changes with depth. Each of its layers is the identity plus something small, so the factors that multiply are all close to 1.
+
+# %% [markdown] slideshow={"slide_type": "slide"} tags=["exercise"] id="c41f7d20"
+# ### Exercise 13.2: measure agreement
+#
+# *4 minutes · easy*
+#
+# The **cosine** of the angle between two vectors says how well their directions agree. It is 1 or −1 if they lie along one line, and 0 if they are at right angles.
+#
+# $$\cos(a, b) = \frac{a \cdot b}{\|a\|\, \|b\|}$$
+#
+# For example, $(3, 4)$ and $(4, 3)$ both have the norm 5, so their cosine is $24 / 25$. Write the cosine for two tensors of the same shape. Treat each of them as one long vector.
+
+
+# %% tags=["exercise"] id="0b2082b8"
+def my_agreement(first, second):
+    return ...
+
+
+check("gradient-agreement", my_agreement)
+
+
+# %% [markdown] slideshow={"slide_type": "slide"} id="7e0a93d4"
+# With the cosine, we can see what the singular values mean for learning. We take 200 pairs of random gradients at a stack's output, which stand for pairs of unrelated mistakes. We send them back through the stack, and ask how well the two of each pair agree when they reach its input. We drop the cosine's sign, since we only ask whether they lie along one line.
+
+
+# %% id="a8d25c61"
+def agreement_at_the_input(make_layer, seed):
+    torch.manual_seed(seed)
+    matrix = jacobian(stack(make_layer, depth=32), torch.randn(64), vectorize=True)
+    first, second = torch.randn(200, 64), torch.randn(200, 64)  # gradients at the output
+    cosines = torch.cosine_similarity(first @ matrix, second @ matrix, dim=1)
+    return cosines.abs().mean().item()
+
+
+# %% slideshow={"slide_type": "slide"} slide_title="Two unrelated mistakes, after 32 layers" id="d6937b1e"
+agreement = {
+    "plain": [agreement_at_the_input(plain_layer, seed) for seed in SEEDS],
+    "residual": [agreement_at_the_input(residual_layer, seed) for seed in SEEDS],
+}
+plots.dots(agreement, "size of the cosine between the two gradients")
+
+# %% id="39b0e5fa"
+claim(
+    "Unrelated mistakes give more similar gradients after 32 plain layers than after residual ones",
+    difference(agreement["plain"], agreement["residual"]),
+    above=0.2,
+    measuring="the difference of the cosines' sizes",
+    id="mistakes-alike",
+)
+
+# %% [markdown] slideshow={"slide_type": "slide"} slide_title="A suspect" tags=["answer"] id="f2c6487b"
+# Two random vectors of 64 numbers have a cosine of about 0.1, and after the residual stack they are still almost unrelated. After the plain stack they point in similar directions. So its first layers are told much the same thing about two quite different mistakes, and cannot correct one without disturbing the other.
 #
 # Now we have a suspect: perhaps the plain network trains badly *because* it has lost most directions. But shortcuts change many things at once, so their success does not prove that.
 
@@ -159,7 +211,7 @@ claim(
 plots.diagram_mirror()
 
 # %% [markdown] slideshow={"slide_type": "slide"} tags=["exercise"] id="0cef7299"
-# ### Exercise 13.2: build the mirror
+# ### Exercise 13.3: build the mirror
 #
 # *6 minutes · hard*
 #
@@ -319,7 +371,7 @@ def values_of(name, depth, seed):
 playgrounds.singular_value_dial(designs, values_of)
 
 # %% [markdown] slideshow={"slide_type": "slide"} tags=["exercise"] id="9fe0732d"
-# ### Exercise 13.3: is a shortcut enough?
+# ### Exercise 13.4: is a shortcut enough?
 #
 # *10 minutes · open investigation*
 #

@@ -331,28 +331,29 @@ playgrounds.landscapes(pairs, GRID)
 # %% [markdown] slideshow={"slide_type": "slide"} id="c177cea8"
 # ## 4. Can training trust its gradient?
 #
-# Those pictures show where training *ended*, and only in two of many thousands of directions. What matters for learning is the ground where training *begins*. Gradient descent measures the slope at one point, and then takes a whole step in that direction. That works only if the slope is still much the same at the end of the step.
+# Those pictures show where training *ended*, and only in two of many thousands of directions. What matters for learning is the ground where training *begins*. Gradient descent measures the slope at one point, and then takes a whole step in that direction. That works only if the slope is still much the same at the end of the step. A map cannot tell us whether it is, because a ripple that is too small to see can still be very steep.
+
+# %% [markdown] slideshow={"slide_type": "slide"} tags=["exercise"] id="7acb6c9f"
+# ### Exercise 16.2: a ripple on a hill
 #
-# So we move an *untrained* network's weights a little, and ask whether its gradient still points the same way. We measure that by the **cosine** of the angle between the two gradients. It is 1 if they point the same way, and 0 if they are unrelated.
+# *4 minutes · easy*
+#
+# A network has one weight, $w$. Its loss is a straight hillside with a tiny ripple on it:
+#
+# $$L(w) = w + 0.001 \sin(10{,}000\, w)$$
+#
+# What is the slope of the loss at $w = 0$? And what is it a tiny step away, at $w = \pi / 10{,}000$?
+
+# %% tags=["exercise"] id="0b2082b8"
+my_slope_here, my_slope_nearby = ..., ...
+check("slope-of-a-ripple", (my_slope_here, my_slope_nearby))
+
+# %% [markdown] slideshow={"slide_type": "slide"} slide_title="Does the gradient still point the same way?" id="5be1c0a7"
+# To look for such ripples, we move an *untrained* network's weights a little, and ask whether its gradient still points the same way. We measure that by the **cosine** of the angle between the two gradients. It is 1 if they point the same way, and 0 if they are unrelated.
 #
 # $$\cos(a, b) = \frac{a \cdot b}{\|a\|\, \|b\|}$$
 #
 # **An example.** $(3, 4)$ and $(4, 3)$ both have the norm 5, so their cosine is $24 / 25 = 0.96$. For $(3, 4)$ and $(4, -3)$ it is 0.
-
-# %% [markdown] slideshow={"slide_type": "slide"} tags=["exercise"] id="7acb6c9f"
-# ### Exercise 16.2: measure agreement
-#
-# *4 minutes · easy*
-#
-# Write the cosine for two tensors of the same shape. Treat each of them as one long vector.
-
-
-# %% tags=["exercise"] id="0b2082b8"
-def my_agreement(first, second):
-    return ...
-
-
-check("gradient-agreement", my_agreement)
 
 
 # %% slideshow={"slide_type": "slide"} slide_title="The gradient, a short distance away" id="e455204b"

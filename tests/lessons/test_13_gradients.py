@@ -1,4 +1,5 @@
 import torch
+import torch.nn.functional as F
 
 from lesson_cases import Break, shown_at
 from skiplab import playgrounds
@@ -13,6 +14,7 @@ def blocks_of(a, b, c, d):
 
 OTHER_RIGHT = {
     "ten-uneven-layers": [[1024, 0.001]],
+    "gradient-agreement": [lambda a, b: F.cosine_similarity(a.ravel(), b.ravel(), 0).item()],
     "mirror-a-matrix": [blocks_of(1, -1, -1, 1)],
 }
 
@@ -23,6 +25,11 @@ WRONG = {
         "a power": (20, 5),
         "one layer's": (2, 1 / 2),
         "largest first": (0.001, 1024),
+    },
+    "gradient-agreement": {
+        "both lengths": lambda a, b: a.ravel() @ b.ravel(),
+        "row by row": F.cosine_similarity,
+        "*squared*": lambda a, b: (a * b).sum() / (a.norm() * b.norm()) ** 2,
     },
     "mirror-a-matrix": {
         "|z|": blocks_of(1, 1, -1, -1),

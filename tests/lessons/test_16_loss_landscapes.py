@@ -13,7 +13,7 @@ BREAK = Break(
 
 OTHER_RIGHT = {
     "filter-normalise": [lambda d, w: torch.diag(w.norm(dim=1)) @ F.normalize(d)],
-    "gradient-agreement": [lambda a, b: F.cosine_similarity(a.ravel(), b.ravel(), 0).item()],
+    "slope-of-a-ripple": [[11.0, -9.0]],
 }
 
 
@@ -24,10 +24,10 @@ WRONG = {
         "length 1": lambda d, w: F.normalize(d),
         "keepdim": lambda d, w: d / d.norm(dim=1) * w.norm(dim=1),
     },
-    "gradient-agreement": {
-        "both lengths": lambda a, b: a.ravel() @ b.ravel(),
-        "row by row": F.cosine_similarity,
-        "*squared*": lambda a, b: (a * b).sum() / (a.norm() * b.norm()) ** 2,
+    "slope-of-a-ripple": {
+        "chain rule": (1.001, 0.999),
+        "ripple alone": (10, -10),
+        "a cosine": (1, 1),
     },
 }
 

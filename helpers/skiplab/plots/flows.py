@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from torch import Tensor
 
 from skiplab.plots.picture import Picture
-from skiplab.plots.plane import KINDS, draw_points
-from skiplab.plots.style import GREEN, GREY, PURPLE, new_figure, styled
+from skiplab.plots.plane import KINDS, draw_points, new_panels
+from skiplab.plots.style import GREEN, GREY, PURPLE, styled
 from skiplab.results.forms import as_array, named, shaped
 
 ARROWS_A_SIDE = 15
@@ -26,9 +26,8 @@ def velocity_field(
     Each panel has its own scale.
     """
     sets = {title: shaped(given, "the points", None, 2) for title, given in named(panels).items()}
-    figure = new_figure(3.8 * len(sets), 3.9)
-    row = figure.subplots(1, len(sets), squeeze=False)[0]
-    for axes, (title, places) in zip(row, sets.items(), strict=True):
+    figure, row = new_panels(list(sets), shared=False)
+    for axes, places in zip(row, sets.values(), strict=True):
         reach = 1.1 * np.abs(places[np.isfinite(places)]).max(initial=1e-6)
         ticks = torch.linspace(-reach, reach, ARROWS_A_SIDE)
         grid = torch.cartesian_prod(ticks, ticks)
@@ -36,9 +35,6 @@ def velocity_field(
             arrows = shaped(velocity(grid), "the velocities", len(grid), 2)
         axes.quiver(*as_array(grid).T, *arrows.T, color=GREY, width=0.005)
         draw_points(axes, places, labels)
-        axes.set(title=title, xlabel="first number")
-        axes.locator_params(nbins=3)
-    row[0].set_ylabel("second number")
     return Picture.of(figure, f"Arrows show the velocity at each place: {'; '.join(sets)}. {KINDS}")
 
 

@@ -52,7 +52,7 @@ def _add_key(figure: Figure, text: str) -> None:
     figure.supxlabel(text, fontsize=14, fontweight="normal")
 
 
-def _panels(titles: list[str], shared: bool) -> tuple[Figure, Any]:
+def new_panels(titles: list[str], shared: bool) -> tuple[Figure, Any]:
     figure = new_figure(min(12.5, 3.8 * len(titles)), 3.7)
     row = figure.subplots(1, len(titles), sharex=shared, sharey=shared, squeeze=False)[0]
     for axes, title in zip(row, titles, strict=True):
@@ -92,7 +92,7 @@ def points(
         raise SkiplabError(f"heads names {unknown.pop()!r}. Use a panel's title: {list(panels)}.")
     if heads and labels is None:
         raise SkiplabError("A head's mistakes cannot be found without labels. Give the labels too.")
-    figure, row = _panels(list(panels), shared=False)
+    figure, row = new_panels(list(panels), shared=False)
     titles = []
     for axes, (title, given) in zip(row, panels.items(), strict=True):
         places = shaped(given, "the points", None, 2)
@@ -113,7 +113,7 @@ def paths(panels: Mapping[str, Any], labels: Any = None, *, true_path: Any = Non
     `true_path`, of shape (steps, 2), is drawn in every panel, for comparison.
     """
     panels = named(panels)
-    figure, row = _panels(list(panels), shared=True)
+    figure, row = new_panels(list(panels), shared=True)
     for axes, steps in zip(row, map(as_array, panels.values()), strict=True):
         steps = shaped(steps[:, None] if steps.ndim == 2 else steps, "the paths", None, None, 2)
         axes.plot(steps[..., 0], steps[..., 1], color=GREY, lw=1 if steps.shape[1] > 1 else 2)

@@ -12,6 +12,10 @@ def ten_uneven_layers() -> tuple[float, float]:
     return stretch**layers, squeeze**layers
 
 
+def gradient_agreement(first: Tensor, second: Tensor) -> Tensor:
+    return (first * second).sum() / (first.norm() * second.norm())
+
+
 def mirror(matrix: Tensor) -> Tensor:
     top = torch.cat([matrix, -matrix], dim=1)  # ReLU(z) − ReLU(−z) is z
     return torch.cat([top, -top], dim=0)  # the result, and below it its negative
@@ -39,6 +43,29 @@ EXERCISES = [
         "layers about a million times as much. Scaling all the weights cannot fix that, because "
         "it multiplies both singular values by the same factor.",
         tolerance=0.03,
+    ),
+    function_exercise(
+        "gradient-agreement",
+        gradient_agreement,
+        answer_name="my_agreement",
+        cases=lambda: [(torch.randn(3, 3) + 2, 5 * torch.randn(3, 3) + 4) for _ in range(2)],
+        slips={
+            "This grows with the gradients' size. Divide by both lengths.": lambda a, b: (
+                a * b
+            ).sum(),
+            "This compares row by row. Treat each whole tensor as one long vector.": (
+                lambda a, b: torch.cosine_similarity(a, b)
+            ),
+            "This divides by the *squared* lengths. Take their square roots first.": lambda a, b: (
+                (a * b).sum() / (a.square().sum() * b.square().sum())
+            ),
+        },
+        hints=[
+            "Multiply the two entry by entry, and add everything up.",
+            "Then divide by the two lengths, `first.norm()` and `second.norm()`.",
+        ],
+        reasoning="Dividing by the lengths leaves only the direction. That is just what a gradient "
+        "norm cannot see.",
     ),
     function_exercise(
         "mirror-a-matrix",

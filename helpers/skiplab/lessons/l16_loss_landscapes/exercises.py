@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from skiplab.exercises.exercise import paper_exercise
 from skiplab.exercises.formulas import function_exercise
 
 
@@ -11,8 +12,10 @@ def normalised(direction: Tensor, weight: Tensor) -> Tensor:
     return unit_rows * weight.norm(dim=1, keepdim=True)
 
 
-def gradient_agreement(first: Tensor, second: Tensor) -> Tensor:
-    return (first * second).sum() / (first.norm() * second.norm())
+def slopes_of_the_ripple() -> tuple[float, float]:
+    trend, height, frequency = 1, 0.001, 10_000
+    ripple = height * frequency  # the chain rule brings the frequency out of the sine
+    return trend + ripple, trend - ripple  # the cosine is 1 at 0, and −1 at π
 
 
 EXERCISES = [
@@ -43,27 +46,22 @@ EXERCISES = [
         "10 times as long too. So the slice of the loss no longer depends on the scale of the "
         "weights, which BatchNorm ignores.",
     ),
-    function_exercise(
-        "gradient-agreement",
-        gradient_agreement,
-        answer_name="my_agreement",
-        cases=lambda: [(torch.randn(3, 3) + 2, 5 * torch.randn(3, 3) + 4) for _ in range(2)],
+    paper_exercise(
+        "slope-of-a-ripple",
+        slopes_of_the_ripple,
         slips={
-            "This grows with the gradients' size. Divide by both lengths.": lambda a, b: (
-                a * b
-            ).sum(),
-            "This compares row by row. Treat each whole tensor as one long vector.": (
-                lambda a, b: torch.cosine_similarity(a, b)
-            ),
-            "This divides by the *squared* lengths. Take their square roots first.": lambda a, b: (
-                (a * b).sum() / (a.square().sum() * b.square().sum())
-            ),
+            (1.001, 0.999): "The chain rule also multiplies the ripple's slope by the 10,000 "
+            "inside the sine.",
+            (10, -10): "Those are the slopes of the ripple alone. Add the slope of the term w.",
+            (1, 1): "The sine is zero at both places, but its slope is a cosine, which is not.",
         },
         hints=[
-            "Multiply the two entry by entry, and add everything up.",
-            "Then divide by the two lengths, `first.norm()` and `second.norm()`.",
+            "The derivative of sin(10,000 w) is 10,000 cos(10,000 w).",
+            "The cosine is 1 at the angle 0, and −1 at the angle π.",
         ],
-        reasoning="Dividing by the lengths leaves only the direction. That is just what a gradient "
-        "norm cannot see.",
+        reasoning="The ripple changes the loss by at most 0.001, so no map would show it. But its "
+        "slope is ten times that of the hill on which it lies. A move of 0.0003 is enough to turn "
+        "the gradient round.",
+        tolerance=1e-4,
     ),
 ]
