@@ -185,7 +185,7 @@ class Block(nn.Module):
 
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="443360d5"
-# A network is a row of these blocks, between two `Linear` layers. The first, the **stem**, turns the input into the stream, and the last, the **head**, turns the stream into logits. Lesson 1 found that a residual branch should start small. So we scale each branch by $1/\sqrt{\text{depth}}$, with which all the branches together add about as much variance as one unscaled branch would. A plain network gets the same scale, and does not notice it, because the next BatchNorm undoes it. In a residual network the scale does matter, since it sets how large the branch is beside the shortcut.
+# A network is a row of these blocks, between two `Linear` layers. The first, the **stem**, turns the input into the stream, and the last, the **head**, turns the stream into logits. Lesson 1 found that a residual branch should start small. So we scale each branch by $1/\sqrt{\text{depth}}$, for this reason: the variances of unrelated terms add up, and that factor divides each branch's variance by the depth. So all the branches together add about as much variance as one unscaled branch would. A plain network gets the same scale, and does not notice it, because the next BatchNorm undoes it. In a residual network the scale does matter, since it sets how large the branch is beside the shortcut.
 
 # %% id="7595862f"
 class Network(nn.Module):
@@ -324,7 +324,7 @@ claim(
 # | **Vanishing gradients.** The first blocks get almost no gradient, as in lesson 4, and so cannot learn. | the first block's gradient is far smaller than the last block's |
 # | **Too little capacity.** Sixteen plain blocks cannot compute a good answer, whatever their weights. | no choice of their weights does as well as one block |
 #
-# The first two are easy to measure. For the third, we cannot try all possible weights. But a single good choice would be enough to prove it wrong, so we will try to make one by hand.
+# The first two are easy to measure. The helper `probe_layers` sends one batch forwards and backwards, and reports the norm of the gradient of each block's *weights*. For the third, we cannot try all possible weights. But a single good choice would be enough to prove it wrong, so we will try to make one by hand.
 
 # %% [markdown] slideshow={"slide_type": "slide"} settled_by="exists" id="5f9605aa"
 # > **Predict.** Which explanation will pass its test?
@@ -411,11 +411,13 @@ claim(
     "The gradients do not vanish: the first block's gradient is larger than the last block's",
     first_over_last,
     above=1,
+    measuring="the first block's gradient norm divided by the last block's",
     id="not-vanishing",
 )
 claim(
     "Capacity is not lacking: the 16 blocks built by hand are within 0.1 points of 1 block",
     (built_by_hand - plain_training[1]).abs(),
+    measuring="the gap between the training errors, in percentage points",
     below=0.1,
     id="exists",
 )
@@ -617,6 +619,7 @@ claim(
     "The leaky shortcut and the half open gate both have a higher error than the identity",
     harm,
     above=0,
+    measuring="the test error of the better of the two, minus the identity's",
     id="keep-it-clear",
 )
 
@@ -686,7 +689,7 @@ plots.layers(stats, "24 blocks, before training", unit="block")
 # %% id="750a62ff"
 growth = stats["plain"].gradient_norms[0] / stats["plain"].gradient_norms[-1]
 claim(
-    "In the plain network, the first block's gradient is over 1,000 times the last block's",
+    "In the plain network, the first block's weights get over 1,000 times the last one's gradient",
     growth,
     above=1000,
     id="exploding",
@@ -696,14 +699,14 @@ claim(
 # The plain network's activations keep their size, and its gradient **explodes**: it grows by about the same factor at every layer, on its way back. The residual network's gradient grows hundreds of times less. Its stream grows instead, since every block adds to it, and that is the subject of lesson 14.
 
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="Where the factor comes from" tags=["answer"] id="7d92d502"
-# Follow a unit with mean 0 and variance 1 through a ReLU and the next BatchNorm. The ReLU sets half of its values to zero, so their mean square becomes 0.5. They are no longer centred: for normally distributed values, their mean is now 0.4. So their variance is only $0.5 - 0.4^2 = 0.34$.
+# Follow a unit with mean 0 and variance 1 through a ReLU and the next BatchNorm. The ReLU sets half of its values to zero, so their mean square becomes 0.5. They are no longer centred: for normally distributed values, their mean is now 0.4. So their variance is only $0.5 - 0.4^2 = 0.34$. BatchNorm divides by $\sqrt{0.34}$ to repair that, and by the chain rule it divides the gradient by the same number. But the ReLU only blocks half of the gradient's entries. (The `Linear` layer between the two scales both directions alike, so we leave it out.)
 #
 # | | The ReLU multiplies it by | BatchNorm multiplies it by | Together |
 # |:--|--:|--:|--:|
 # | the activations' variance, going forwards | 0.34 | 1 / 0.34 | 1 |
 # | the gradient's mean square, going back | 0.5 | 1 / 0.34 | 1.47 |
 #
-# BatchNorm makes up for what the activations lost, which is more than the gradient lost. So the gradient's norm grows by $\sqrt{1.47} \approx 1.2$ at each BatchNorm. There are 46 of them from the first block to the last, and $1.2^{46}$ is several thousand. (Yang and others, [A Mean Field Theory of Batch Normalization](https://arxiv.org/abs/1902.08129), 2019.)
+# BatchNorm makes up for what the activations lost, which is more than the gradient lost. So the gradient's norm grows by $\sqrt{1.47} \approx 1.2$ at each BatchNorm. There are two in a block, so 46 from the first block to the 24th, and $1.2^{46}$ is several thousand. (Yang and others, [A Mean Field Theory of Batch Normalization](https://arxiv.org/abs/1902.08129), 2019.)
 
 # %% [markdown] slideshow={"slide_type": "slide"} tags=["playground"] id="8b117edc"
 # ### Playground: turn the shortcut on

@@ -367,12 +367,12 @@ with_schedule = attempt(fast_resnet, partial(sgd, rate=0.2), up_and_down)
 #
 # SGD moves each weight in proportion to its gradient. Suppose that one weight has the gradient 10, and another has 0.5. The rate has to be low, or else the first weight overshoots. But at that rate, the second weight hardly moves. It would be better to give both a step of the same size.
 #
-# A real layer has the same problem with whole *patterns* of weights. Think of its weights as a matrix, with one row for each kernel. The gradient is a matrix too, and it is a sum of patterns, such as "make all the kernels answer more to bright patches". We call each pattern a **direction**, and its size its **strength**. A few directions are very strong, and all the others are weak. So most of a step of SGD goes into teaching the layer the same few things.
+# A real layer has the same problem with whole *patterns* of weights. Think of its weights as a matrix, with one row for each kernel. Its gradient is a matrix too. If that has the rows (10.5, 9.5) and (9.5, 10.5), it is 10 times the pattern "raise all four weights", plus 0.5 times the pattern "make the two kernels differ". We call each pattern a **direction**, and its factor its **strength**. A few directions are very strong, and all the others are weak. So most of a step of SGD goes into teaching the layer the same few things.
 #
 # **Muon** is an optimizer from 2024, by Keller Jordan and others, that evens this out. It keeps the directions of the update, and gives them all about the same strength. That is called **orthogonalising** the matrix.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="768530be"
-# **An example.** The matrix `lopsided` holds our two gradients, 10 and 0.5, on its diagonal. Each is a direction of its own. `orthogonalise` brings both strengths near 1, so the second weight now moves about as far as the first. The function works just as well when the directions are patterns that spread over the whole matrix. It is called a Newton–Schulz iteration, and its three constants are Jordan's. You do not need to follow why it works.
+# **An example.** The matrix `lopsided` holds our two gradients, 10 and 0.5, on its diagonal. Each is a direction of its own. `orthogonalise` brings both strengths roughly to 1. They come out as 0.72 and 1.20, which is even enough, considering that one was twenty times the other. The function works just as well when the directions are patterns that spread over the whole matrix. It is called a Newton–Schulz iteration, and its three constants are Jordan's. You do not need to follow why it works.
 
 # %% id="0bacbaba"
 def orthogonalise(matrix):
@@ -388,7 +388,7 @@ print(orthogonalise(lopsided).round(decimals=2))
 
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="3e266fa0"
-# The rest of Muon is SGD with momentum. `momentum` is a running sum of the gradients, in which the older ones fade by 0.8 at each step. The update is the current gradient plus 0.8 times that sum. Muon orthogonalises this update, if it is a matrix, and takes the step. We will need `decay` only later. In an optimizer of your own, `self.param_groups` holds the weights and the settings, and `self.state` is a place to keep something for each weight.
+# The rest of Muon is SGD with momentum. `momentum` is a running sum of the gradients, in which the older ones fade by 0.8 at each step. The update is the current gradient plus 0.8 times that sum. Muon orthogonalises this update, if it is a matrix, and takes the step. `decay` is the weight decay, which is 0 for now. In an optimizer of your own, `self.param_groups` holds the weights and the settings, and `self.state` is a place to keep something for each weight.
 
 # %% id="1e4fd3ac"
 class Muon(torch.optim.Optimizer):
@@ -548,7 +548,7 @@ def fit(model, optimizer, epochs, path):
 
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="29f4892c"
-# This is the lesson's long run, of three or four minutes on two cores, from one seed. It has nine epochs, a wider network, batches of 256 and some weight decay. Its learning rate stays high for longer, so do not worry if its first epochs score less than your one-epoch runs did. Most of the gain comes from the longer training: in a trial of six epochs, augmentation added only about one point. Its checkpoint goes into a new temporary folder, so the cell starts afresh each time that you run it. With a name of your own, such as `"photographs.pt"`, you could interrupt the cell and run it again, and it would go on.
+# This is the lesson's long run, of three or four minutes on two cores, from one seed. It has nine epochs, a wider network, batches of 256 and some weight decay. Its learning rate stays high for longer, so do not worry if its first epochs score less than your one-epoch runs did. Do not give augmentation much of the credit: in a trial of six epochs, it added only about one point. Its checkpoint goes into a new temporary folder, so the cell starts afresh each time that you run it. With a name of your own, such as `"photographs.pt"`, you could interrupt the cell and run it again, and it would go on.
 
 # %% id="d6410e65"
 EPOCHS, WIDTHS = 9, (48, 64, 128)
@@ -604,12 +604,14 @@ claim(
 # %% [markdown] slideshow={"slide_type": "slide"} id="d7037219"
 # ### The same program, without the course's package
 #
-# The program took four things from `skiplab`, and each has a short replacement.
+# The training program took four things from `skiplab`, and each has a short replacement.
 #
 # ```python
-# data = torchvision.datasets.CIFAR10("data", train=True, download=True)  # for load_cifar10
+# from torchvision.datasets import CIFAR10
+#
+# data = CIFAR10("data", train=True, download=True)  # for load_cifar10; train=False is the test set
 # pixels = torch.from_numpy(data.data).permute(0, 3, 1, 2)  # It has the colours on the last axis.
-# labels = torch.tensor(data.targets)
+# labels, CLASSES = torch.tensor(data.targets), data.classes
 #
 # DEVICE = "cuda" if torch.cuda.is_available() else "cpu"  # for get_device
 # SEEDS = [0, 1, 2]  # for seeds
@@ -689,7 +691,7 @@ claim(
 )
 
 # %% [markdown] slideshow={"slide_type": "subslide"} tags=["answer"] id="58b50f22"
-# Most mistakes stay within a group: an animal is taken for another animal, or a vehicle for another vehicle. Nobody told the network about these groups. The matrix also tells you where more work would pay, which here is on the animals.
+# (The claim adds both directions for each pair: cats taken for dogs, and dogs taken for cats.) Most mistakes stay within a group: an animal is taken for another animal, or a vehicle for another vehicle. Nobody told the network about these groups. The matrix also tells you where more work would pay, which here is on the animals.
 
 # %% [markdown] slideshow={"slide_type": "slide"} tags=["playground"] id="4cb24f4d"
 # ### Playground: what upsets the network?
@@ -716,7 +718,7 @@ small_validation = Photographs(half_size[split:][:2_000], cifar_train.labels[spl
 
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="84a56d0d"
-# This time some differences will be small, so every design is trained from three seeds. We measure its error on 2,000 photographs that it was trained on, and on 2,000 that it has never seen. As in the paper, all designs get the same learning rate.
+# This time some differences will be small, so every design is trained from three seeds, and we claim only gaps of more than five points. We measure its error on 2,000 photographs that it was trained on, and on 2,000 that it has never seen. As in the paper, all designs get the same learning rate.
 
 # %% id="6d6106c4"
 def three_runs(layers, residual, width=8, rate=0.1):

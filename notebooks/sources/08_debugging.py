@@ -331,7 +331,7 @@ look_at_layers(healthy)
 
 
 # %% [markdown] id="f77d06ee"
-# This is what healthy looks like. From the first block to the last, the signal and the gradient change by less than a factor of 10, and hardly any unit is dead. The head's step is no fault either: its weights start smaller, and it has no factor of $1/\sqrt{14}$. Faults show as factors of 100 and more, so always read the numbers on the axes.
+# This is what healthy looks like. From the first block to the last, the signal and the gradient change by less than a factor of 10, and hardly any unit is dead. The two jumps at the head are no fault either. Its signal is smaller because its weights start smaller, and its gradient is larger because it has no factor of $1/\sqrt{14}$. Faults show as factors of 100 and more, so always read the numbers on the axes.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="8859957a"
 # Here is how to read these panels when something is wrong.
@@ -635,7 +635,7 @@ claim(
 # | A | 2: the first loss is huge | Step 4: the signal grows tenfold in every block. | The weights came from `torch.randn`, with no He scale. |
 # | B | 3: the loss stays at that of guessing | Step 4: all the head's units are dead, and every gradient is zero. | The head's biases were near −10. |
 # | C | 3: the loss shoots up | Step 4 is healthy, and step 5 shows a hill at lower rates. | The rate was 0.3. |
-# | D | 3: the loss falls late, and is still falling at the end | Step 4: the signal shrinks in every block, to a millionth. | The shortcuts were missing. |
+# | D | 3: the loss falls late, and is still falling at the end | Step 4: the signal shrinks in every block, to a millionth. | The shortcuts were missing, so each block handed on only its small, scaled branch. (Section 2's plain network has a larger scale.) |
 # | E | 1: the labels do not match | Each label fits the picture before its own. | The labels had slipped by one place. |
 #
 # In section 2, a dead layer did the residual network no harm. In case B it is fatal, because no shortcut goes around the head.
@@ -672,7 +672,7 @@ for module_name, signal in list(signals_of_b.items())[-5:]:
 # %% [markdown] slideshow={"slide_type": "slide"} id="6c6cc411"
 # ## 4. A tool that measures for you
 #
-# Now that you can take the measurements yourself, you can let a tool take them. `diagnose` works on any PyTorch model. It finds the blocks by itself, runs one batch forwards and backwards, and makes a trial of a few steps of training. It works on a copy of the weights, so your model stays as it is. You give it the model, the data and the rate. Here is its report on case D.
+# Now that you can take the measurements yourself, you can let a tool take them. `diagnose` works on any PyTorch model. It finds the blocks by itself, runs one batch forwards and backwards, and makes a trial of a few steps of training. It works on a copy of the weights, so your model stays as it is. You give it the model, the data and the rate. Here is its report on case D. It names a layer as PyTorch does, counting from 0, so `blocks.6` is the seventh block. In the chart, that is position 8, because the stem comes first.
 
 # %% id="c8115e0a"
 def report_on(case):
@@ -706,11 +706,11 @@ claim(
 #
 # `diagnose` makes two more tests, which you can also make by hand.
 #
-# **Does each shortcut work?** Set all the weights and biases of a block's branch to zero. The block must then output exactly its input. This finds the one block in a row that has lost its `x +`, which the rest of the network may well hide.
+# **Does each shortcut work?** Set all the weights and biases of a block's branch to zero. If its shortcut is the identity, the block must then output exactly its input. This finds the one block in a row that has lost its `x +`, which the rest of the network may well hide. As in lesson 2, we try numbers of both signs.
 
 # %% id="c14028f6"
 def hands_on_its_input(block):
-    silenced, x = copy.deepcopy(block), torch.ones(1, 64)
+    silenced, x = copy.deepcopy(block), torch.linspace(-1, 1, 64)[None]
     for weight in silenced.parameters():
         nn.init.zeros_(weight)
     return torch.equal(silenced(x), x)

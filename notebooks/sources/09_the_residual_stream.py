@@ -385,7 +385,7 @@ claim(
 # %% [markdown] slideshow={"slide_type": "subslide"} tags=["answer"] id="495afac5"
 # (The second claim's numbers are the better of the two rivals, for each seed.) The loss of the two blocks falls suddenly, when they find the rule. The wide block does better than guessing, because it can see which letters are in the cycle, and which of them have not come up lately. But it does not find the rule. So on this task depth matters, and more weights are no substitute for it.
 #
-# The plain network has the depth, but does not find the rule in these 400 steps either. In a convolutional network it takes many layers before shortcuts matter. In this transformer, they matter already with two blocks, because each attention layer without a shortcut replaces a token by a mean of tokens.
+# The plain network has the depth, but does not find the rule in these 400 steps either. In a convolutional network it takes many layers before shortcuts matter. In this transformer, they matter already with two blocks. One reason is that an attention layer without a shortcut replaces a token by a mean of tokens. Exercise 9.5 asks whether that is the only reason.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="877dbbad"
 # ## 5. How the two blocks work together
@@ -416,7 +416,7 @@ plots.attention_maps(attention_maps(recaller, example), spelled(example))
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="Reading the maps" tags=["answer"] id="55ca910a"
 # **Block 2 fetches the answer.** Take the bottom row of the right-hand map, which belongs to the last token. Go down from its darkest square, and read the letter of that column. It is an earlier copy of the letter that must come *next*. The same holds for all the rows in the lower half.
 #
-# **Block 1 looks one step back.** In the left-hand map, the dark squares form a line just below the diagonal, which means that each token reads the token before it. (The line stops halfway. The first half already holds the whole cycle of letters, so block 2 never needs the later tokens.)
+# **Block 1 looks one step back.** In the left-hand map, the dark squares form a line just below the diagonal, which means that each token reads the token before it. The line stops halfway, since the first half already holds the whole cycle of letters. Below it, block 1 looks elsewhere, sometimes even at the right letter. But a map shows only where a token looks, and not whether the network uses what it reads there. So we will test our reading with an experiment.
 
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="An explanation in two steps" tags=["answer"] id="b7e14c09"
 # How does block 2 know where the answer lies? Take the short sequence **K M P K**, whose next letter is M. The maps suggest two steps.

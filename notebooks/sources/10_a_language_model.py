@@ -318,7 +318,7 @@ _, rotary_loss = short_run(make_gpt, adam)
 # %% [markdown] slideshow={"slide_type": "slide"} id="c35ed34f"
 # ### A better optimizer
 #
-# The gradient of a weight matrix asks many of its rows for nearly the same change. So most of a step teaches the layer the same few things, and everything else is learned very slowly. The optimizer **Muon** evens this out. It strengthens the weak parts of each update, until they are about as large as the strong ones. [Lesson 7](07_photographs.ipynb) writes it out, and here you can use it as a tool. It takes the matrices of the blocks, and Adam keeps the other weights. *Weight decay*, which shrinks the weights a little at each step, helps only in our long run.
+# The gradient of a weight matrix mixes many corrections. A few are asked for by nearly every example, such as "expect more spaces", and so they are large. Others, such as "expect a u after a q", come from few examples, and are tiny. An ordinary step is mostly made of the large ones, so the rest is learned very slowly. The optimizer **Muon** evens this out: it brings the large and the tiny parts of each update to about the same size. [Lesson 7](07_photographs.ipynb) writes it out, and here you can use it as a tool. It takes the matrices of the blocks, and Adam keeps the other weights. *Weight decay*, which shrinks the weights a little at each step, helps only in our long run.
 
 
 # %% id="55801c00"
@@ -469,7 +469,7 @@ claim(
 # The claim's number is how far the plain model's loss lies above that of the bigrams. Eight additions, two in each block, which have no weights at all, make the difference between words and loose letters. With the shortcuts, the head sees each character's embedding from the first step on. The model can learn bigrams at once, and the blocks then add corrections. Without them, all eight branches must first learn to hand the character on, before the model can learn anything from it.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="d399bf3f"
-# If that explanation is right, we can help the plain model in another way. Let each token begin by attending mostly to *itself*, so that attention hands it on. That happens if its key equals its query. So we start the two with the same matrix. We choose an *orthogonal* one, which keeps the length of every vector. This is the strongest simple rival to shortcuts that we found.
+# If that explanation is right, we can help the plain model in another way. Let each token begin by attending mostly to *itself*, so that attention hands it on. A token's score for itself is its query times its own key. If the two are equal, that is a vector's dot product with itself, which is larger than its dot product with any other vector of that length. So we start the keys and the queries with the same matrix. We choose an *orthogonal* one, which keeps lengths, so that no token wins merely by being long. This is the strongest simple rival to shortcuts that we found.
 
 
 # %% id="456941a1"
@@ -502,7 +502,7 @@ claim(
 # %% [markdown] slideshow={"slide_type": "slide"} id="db2b9dab"
 # ## 6. Deep, or wide?
 #
-# Shortcuts let us choose depth. Should we? One block with a width of 120 has about as many weights as our four blocks of 64. We give it six heads, since our four blocks have eight between them. Then we compare in two ways. At **equal size**, the single block gets the same 250 steps. But it is also quicker, so at **equal time** it gets 375 steps. The printed seconds show how well that fits your computer.
+# Shortcuts let us choose depth. Should we? One block with a width of 120 has about as many weights as our four blocks of 64. We give it six heads, since our four blocks have eight between them. Then we compare in two ways. At **equal size**, the single block gets the same 250 steps. But it is also quicker, so at **equal time** it gets 375 steps. The printed seconds show how well that fits your computer, if nothing else keeps it busy. The last claim's number is the wide block's loss minus that of the four blocks.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="13d2ac3b"
 # > **Predict.** How does the single wide block compare with the four narrow ones?
@@ -709,7 +709,7 @@ if MY_FILE:
 #
 # *30 minutes · open investigation*
 #
-# Your budget is the time that one short run of the usual model took on your computer. What is the lowest validation loss that you can reach within it? Start from this, and change the depth, the width, the context, the steps or the rate.
+# Your budget is the time that the quickest short run of the usual model took on your computer. What is the lowest validation loss that you can reach within it? Start from this, and change the depth, the width, the context, the steps or the rate.
 #
 # ```python
 # short_run(partial(make_gpt, depth=2, width=64), muon_and_adam, steps=450)

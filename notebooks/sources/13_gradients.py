@@ -142,7 +142,7 @@ claim(
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="What the gradient's size does not show" tags=["answer"] id="27dbb6ce"
 # The deep plain network has squashed a ball of inputs into something like a needle. Its few largest singular values are still of an ordinary size, and they are enough to give the gradient an ordinary norm. So a measurement of the gradient's size finds nothing wrong. But along most directions, next to nothing gets through. Going forwards, inputs that differ in those directions look the same to the head. Going backwards, every gradient is bent towards the same few directions, whatever mistake the network has made. Papers call this **rank collapse**.
 #
-# The residual network's curve hardly changes with depth. Each of its layers is the identity plus something small, so the factors that multiply are all close to 1.
+# The residual network's curve hardly changes with depth. (The half that we did not draw is healthy too: even its 64th value is about 0.2.) Each of its layers is the identity plus something small, so the factors that multiply are all close to 1.
 
 # %% [markdown] slideshow={"slide_type": "slide"} tags=["exercise"] id="c41f7d20"
 # ### Exercise 13.2: measure agreement
@@ -165,7 +165,7 @@ check("gradient-agreement", my_agreement)
 
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="7e0a93d4"
-# With the cosine, we can see what the singular values mean for learning. We take 200 pairs of random gradients at a stack's output, which stand for pairs of unrelated mistakes. We send them back through the stack, and ask how well the two of each pair agree when they reach its input. We drop the cosine's sign, since we only ask whether they lie along one line.
+# With the cosine, we can see what the singular values mean for learning. We take 200 pairs of random gradients at a stack's output, which stand for two unrelated mistakes that the network could make on the same input. We send them back through the stack, and ask how well the two of each pair agree when they reach its input. We drop the cosine's sign, since we only ask whether they lie along one line.
 
 
 # %% id="a8d25c61"
@@ -194,7 +194,7 @@ claim(
 )
 
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="A suspect" tags=["answer"] id="f2c6487b"
-# Two random vectors of 64 numbers have a cosine of about 0.1, and after the residual stack they are still almost unrelated. After the plain stack they point in similar directions. So its first layers are told much the same thing about two quite different mistakes, and cannot correct one without disturbing the other.
+# Two random vectors of 64 numbers have a cosine of about 0.1, and after the residual stack they are still almost unrelated. After the plain stack they lie much closer to one line. So whatever mistake the network makes on this input, its first layers are told to move along much the same line, one way or the other. Most of the news about *which* mistake it was has been lost on the way.
 #
 # Now we have a suspect: perhaps the plain network trains badly *because* it has lost most directions. But shortcuts change many things at once, so their success does not prove that.
 
@@ -263,7 +263,7 @@ four_spectra = {name: over_seeds(make_layer, 32) for name, make_layer in designs
 plots.curves(four_spectra, "direction", "singular value", log=True)
 
 # %% [markdown] id="0f1099a4"
-# With both tools, all 32 directions of $z$ are stretched equally. (The line lies at $\sqrt{2}$ and not at 1, only because the output holds each number twice.) The mirror alone does not prevent the collapse.
+# With both tools, all 32 directions of $z$ are stretched equally. (The line lies at $\sqrt{2}$ and not at 1, only because of how we measure. The Jacobian nudges one of the 64 inputs at a time, and that nudge shows in two outputs, once with each sign.) The mirror alone does not prevent the collapse.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="da0a2be1"
 # Now we put each stack of 32 layers between a stem and a head, and train it on MNIST-1D for 438 steps of Adam. Training is free to change every weight. As in lesson 5, we use a one-cycle schedule, and give each design the learning rate that is best for it, here over three seeds.

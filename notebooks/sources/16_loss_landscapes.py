@@ -44,7 +44,7 @@ plots.diagram_slice()
 # **An example.** The loss $w_1^2 + 4 w_2^2$ is lowest at $(0, 0)$. Along $d = (1, 0)$ its slice is $t^2$, and along $(0, 1)$ it is $4t^2$: a valley half as wide.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="ddcd0bab"
-# We need some trained networks. They classify digits, and their branch is BatchNorm, ReLU and `Linear`, twice over. (Lesson 5's "Going further" writes out `normed_branch` and `DeepClassifier`.) As in He's ResNets, it is the BatchNorms that keep the residual branches from growing with the stream, so they can train without a scale. We take a deep plain network, a deep residual one, and a shallow plain one as a control. Each takes 782 steps of Adam at its own best learning rate, from three seeds.
+# We need some trained networks. They classify digits, and their branch is BatchNorm, ReLU and `Linear`, twice over. (Lesson 5's "Going further" writes out `normed_branch` and `DeepClassifier`.) As in He's ResNets, the branches have no factor such as $1/\sqrt{\text{depth}}$. They can train without one, because each begins with a BatchNorm. So a branch stays the same size while the stream grows, and is soon small beside it. We take a deep plain network, a deep residual one, and a shallow plain one as a control. Each takes 782 steps of Adam at its own best learning rate, from three seeds.
 
 
 # %% id="6ef7c169"
@@ -340,7 +340,7 @@ playgrounds.landscapes(pairs, GRID)
 #
 # A network has one weight, $w$. Its loss is a straight hillside with a tiny ripple on it:
 #
-# $$L(w) = w + 0.001 \sin(10{,}000\, w)$$
+# $$\text{loss}(w) = w + 0.001 \sin(10{,}000\, w)$$
 #
 # What is the slope of the loss at $w = 0$? And what is it a tiny step away, at $w = \pi / 10{,}000$?
 
@@ -437,7 +437,7 @@ def fall_after_one_step(build, rate, seed):
 
 def falls_by_rate(build):
     falls = {}
-    for rate in progress_bar([0.00003, 0.0001, 0.0003, 0.001, 0.003], "rates"):
+    for rate in progress_bar([0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1], "rates"):
         falls[rate] = torch.tensor([fall_after_one_step(build, rate, seed) for seed in seeds(10)])
     return falls
 
@@ -449,7 +449,7 @@ plots.curves(falls, "learning rate", "fall in the loss", log_x=True)
 # %% slideshow={"slide_type": "subslide"} id="cd6c6965"
 best_fall = {name: max(by_rate.values(), key=torch.mean) for name, by_rate in falls.items()}
 claim(
-    "At its best rate, one step lowers the deep residual network's loss more than the plain one's",
+    "With each at its own best rate, one step helps the residual network more than the plain one",
     difference(best_fall["residual, 16 blocks"], best_fall["plain, 16 blocks"]),
     above=0,
     measuring="the residual network's fall in the loss minus the deep plain network's",
@@ -457,7 +457,7 @@ claim(
 )
 
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="Shattered gradients" tags=["answer"] id="3121cbe9"
-# At the start of training, the deep plain network's landscape is rugged at a far finer scale than our maps could show. Its gradient is correct, but only over a tiny distance, so a step along it hardly lowers the loss, whatever the learning rate. Balduzzi and others, who saw the same effect when they changed the *input* a little, called such gradients **shattered**.
+# At the start of training, the deep plain network's landscape is rugged at a far finer scale than our maps could show. Its gradient is correct, but only over a tiny distance, so a step along it gains little. Even at its best rate, the loss falls by only a fraction of what the other two networks gain. Balduzzi and others, who saw the same effect when they changed the *input* a little, called such gradients **shattered**.
 #
 # In the residual network, the gradient can go round each branch, so it passes far fewer ReLUs that might switch. It is not as steady as the gradient of a shallow network. But it holds over a far longer distance than the deep plain network's, and its steps do lower the loss.
 
