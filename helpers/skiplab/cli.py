@@ -94,9 +94,20 @@ def _parser() -> argparse.ArgumentParser:
         help="start both networks from the same weights, and give them the same batches",
     )
 
-    build = command("build", _build, "make the course into a static book, with slides")
+    build = command("build", _build, "make the course into a static book for students")
     build.add_argument("--out", type=Path, default="book", metavar="DIR", help="default: book")
     build.add_argument("--execute", action="store_true", help="run the lessons for their outputs")
+    build.add_argument(
+        "--instructor", action="store_true", help="make the book with answers, slides and notes"
+    )
+    build.add_argument(
+        "--address",
+        metavar="URL",
+        help="the book's address, from which workbooks install",
+    )
+    build.add_argument(
+        "--colab", metavar="URL", help="the notebooks' folder on GitHub, for Open in Colab buttons"
+    )
 
     check = command("check", _check, "mark students' notebooks, each confined to its own folder")
     _add_marking_flags(check)
@@ -212,8 +223,10 @@ def _experiment_fair(options: argparse.Namespace) -> None:
 
 def _build(options: argparse.Namespace) -> None:
     from skiplab.course.book.building import build_book
+    from skiplab.course.book.edition import edition_from
 
-    build_book(options.out, options.lessons, options.execute)
+    edition = edition_from(options.instructor, options.address, options.colab)
+    build_book(options.out, options.lessons, options.execute, edition)
 
 
 def _check(options: argparse.Namespace) -> None:

@@ -20,7 +20,7 @@
 #
 # The `+ x` is called a **shortcut**, and a network that has shortcuts is a **residual network**, or **ResNet**. With shortcuts, the four trained a network of 152 layers, and won that year's competition. Today there are shortcuts in nearly every large network, including the language models that you can chat with.
 #
-# This course asks **why so small a change does so much**. **It takes** about 20 minutes to work through this first lesson.
+# This course asks **why so small a change does so much**. **It takes** about 25 minutes to work through this first lesson.
 
 # %% slideshow={"slide_type": "skip"} id="5b6c686f"
 import torch
@@ -28,8 +28,8 @@ import torch.nn.functional as F
 from torch import nn
 from torch.utils.data import DataLoader, Subset
 
-from skiplab import claim, evaluate, get_device, load_mnist, plots, progress_bar, seeds
-from skiplab import train_seeds, workbook
+from skiplab import claim, evaluate, get_device, load_mnist, playgrounds, plots, progress_bar
+from skiplab import seeds, train_seeds, workbook
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="6ae27f6d"
 # ## 1. What you will make
@@ -61,6 +61,22 @@ plots.diagram_named_photograph()
 #
 # After either route, lesson 19 gives the course's answer on one page.
 
+# %% [markdown] slideshow={"slide_type": "skip"} tags=["playground"] id="3c9d1e72"
+# ### Playground: see it happen
+#
+# You can watch the problem of 2015 right now. In this playground, two networks of 32 blocks learn to tell two spirals apart. A **block** is a small piece of a network, which is repeated to make it deep. The two start from the same weights, and only the residual one has shortcuts. The colour behind the points shows what each network answers there.
+#
+# To start it in a notebook, click the cell of imports above and press **Shift+Enter**, and then do the same with the cell below.
+#
+# 1. Which of the two networks learns the spirals?
+# 2. Lower the depth to 4. Does the plain network still fail?
+# 3. Go back to 32, and try to save the plain network with another learning rate.
+#
+# You need not understand the other controls and charts yet. The course explains each of them.
+
+# %% slideshow={"slide_type": "skip"} tags=["playground"] id="e57a40b6"
+playgrounds.two_networks()
+
 # %% [markdown] slideshow={"slide_type": "slide"} id="0720b3a4"
 # ## 2. How to use a notebook
 #
@@ -78,6 +94,9 @@ plots.diagram_named_photograph()
 # | you have wrecked a lesson | Run `python start.py reset 3` in a terminal, with that lesson's number. You get a fresh one, and your old one is kept in the folder `earlier`. |
 # | text turns into `#` and `*` signs | You opened it for editing. Press **Shift+Enter**. |
 # | the first cell fails | Run `python start.py doctor` in a terminal. |
+
+# %% [markdown] slideshow={"slide_type": "skip"} id="91f0c3ad"
+# **On Colab** there is no `start.py`. Save a copy in your Drive before you begin, and use *Runtime → Run before* when you come back. For a fresh lesson, open it from the course's book again.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="b6470f3b"
 # ## 3. Guess, then run

@@ -13,6 +13,7 @@ import diagnoses
 import language_speed
 import lesson_budgets
 import marking_speed
+import page_speed
 import photographs_speed
 import redraws
 import scaling
@@ -21,7 +22,7 @@ import torch
 
 from skiplab import get_device
 
-PARTS = ("speed", "deep", "scaling", "lessons", "playgrounds", "marking")
+PARTS = ("speed", "deep", "scaling", "lessons", "playgrounds", "page", "marking")
 PARTS += ("photographs", "language", "diagnose")
 
 
@@ -45,6 +46,8 @@ def main():
         lesson_budgets.report(reference)
     if only in (None, "playgrounds"):
         redraws.report()
+    if only in (None, "page"):
+        page_speed.report()
     if only in (None, "marking"):
         marking_speed.report()
     if only in (None, "photographs"):

@@ -1,76 +1,48 @@
-import re
+"""The instructor's book, with its slides."""
+
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
-from urllib.request import url2pathname
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from PIL import Image
 
+from book_pages import assert_has_its_figures, assert_sound, visit
 from lesson_code import code_of
 from skiplab.cli import main
 from skiplab.course.editions.short_path import short_path
 from skiplab.course.folders import SHORT_PATHS
 from skiplab.course.lesson import lesson_of
-from skiplab.course.notebooks.reading import code_cells, read_notebook
+from skiplab.course.notebooks.reading import read_notebook
 from skiplab.course.slides import slides_of
-from support import LESSONS, lesson, path_of
+from support import LESSONS, in_tiers, lesson, path_of
 
 pytestmark = pytest.mark.xdist_group("book")  # So that it is built once.
 
 PATHS = {path.tag: path for path in SHORT_PATHS}
 SHORT_DECKS = [f"{tag}/{name}" for tag in PATHS for name in LESSONS if code_of(path_of(name), tag)]
 DECKS = [*(f"slides/{name}" for name in LESSONS), *SHORT_DECKS]
-PAGES = ["index", "search", "symptoms", *LESSONS, *DECKS]
-
-TEXT_OUTSIDE_CODE = """() => {
-    const body = document.body.cloneNode(true);
-    body.querySelectorAll("pre, code, script, style, mjx-container").forEach(node => node.remove());
-    return body.textContent;
-}"""
+A_LESSON = in_tiers(LESSONS, ["02"])  # The student's book tests the text of all of them.
+PAGES = ["index", *A_LESSON]
 
 
 @pytest.fixture(scope="module")
 def book(browser, tmp_path_factory):
     pytest.importorskip("myst_nb", reason="the book needs the `book` extra")
     out = tmp_path_factory.mktemp("the book é")
-    assert main(["build", "--out", str(out)]) == 0
+    assert main(["build", "--instructor", "--out", str(out)]) == 0
     return out
-
-
-def visit(page, path):
-    """Open a page from its folder. Returns what went wrong in loading it."""
-    faults = []
-    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
-    page.on("requestfailed", lambda request: faults.append(request.url))
-    page.on("pageerror", lambda error: faults.append(error.message))
-    page.goto(path.as_uri())
-    page.evaluate("window.MathJax?.startup?.promise")
-    return faults
 
 
 @pytest.mark.parametrize("name", PAGES)
 def test_a_page_has_no_broken_link_raw_tex_or_request_to_another_host(page, book, name):
-    assert visit(page, book / f"{name}.html") == []
-    assert not re.findall(r".{0,20}(?:\$|\\[a-zA-Z(\[]).{0,20}", page.evaluate(TEXT_OUTSIDE_CODE))
-    assert page.locator("[data-mjx-error], .xref.myst").count() == 0
-    for link in map(urlsplit, page.evaluate("[...document.links].map(link => link.href)")):
-        if link.scheme == "file":
-            target = Path(url2pathname(link.path))
-            assert target.is_file(), link.path
-            anchor = f'id="{unquote(link.fragment)}"'
-            # "#/" is reveal.js's address for the first slide.
-            assert link.fragment in ("", "/") or anchor in target.read_text("utf-8"), link
+    assert_sound(page, book / f"{name}.html")
 
 
-@pytest.mark.parametrize("name", LESSONS)
+@pytest.mark.parametrize("name", A_LESSON)
 def test_a_lesson_has_its_figures_and_its_notebook_and_no_presenters_notes(page, book, name):
     visit(page, book / f"{name}.html")
-    outputs = [output for cell in code_cells(lesson(name)) for output in cell.outputs]
-    figures = [o.data["text/plain"] for o in outputs if "image/png" in o.get("data", {})]
-    shown = page.evaluate("[...document.images].filter(i => i.naturalWidth).map(i => i.alt)")
-    assert [alt.split() for alt in shown] == [text.split() for text in figures]
+    assert_has_its_figures(page, lesson(name))
     assert "Presenter's note" not in page.content().replace("’", "'")
     assert read_notebook(book / "notebooks" / f"{name}.ipynb").cells == lesson(name).cells
 
@@ -80,7 +52,7 @@ def test_a_deck_has_the_live_slides_numbers_and_each_slide_fits(page, book, deck
     folder, name = deck.split("/")
     whole = lesson_of(lesson(name))
     slides = slides_of(lesson_of(short_path(whole, PATHS[folder])) if folder in PATHS else whole)
-    visit(page, book / f"{deck}.html")
+    assert_sound(page, book / f"{deck}.html")
     sheet = page.locator("section.present .sheet")
     for number, slide in enumerate(slides, start=1):
         assert page.locator(".slide-number").inner_text().split() == [
@@ -108,7 +80,10 @@ def test_a_large_picture_makes_room_for_the_rest_of_its_slide(page, book, tmp_pa
     text = new_markdown_cell("# Mine\n\nOne line.\n\n![large](large.png)")
     cells = [text, new_code_cell("a = 1\nb = 2")]
     nbformat.write(new_notebook(cells=cells), tmp_path / "01_mine.ipynb")
-    assert main(["build", "--lessons", str(tmp_path), "--out", str(tmp_path / "book")]) == 0
+    assert (
+        main(["build", "--instructor", "--lessons", str(tmp_path), "--out", str(tmp_path / "book")])
+        == 0
+    )
     visit(page, tmp_path / "book" / "slides" / "01_mine.html")
     sheet = page.locator("section.present .sheet")
     picture, code = (sheet.locator(part).bounding_box() for part in ("img", "pre"))

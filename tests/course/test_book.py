@@ -8,7 +8,11 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from PIL import Image
 
+from book_pages import files_in
+from notebook_files import edit
+from own_course import make_course
 from skiplab.cli import main
+from skiplab.course.book.edition import edition_from
 from support import lesson
 
 pytest.importorskip("myst_nb", reason="the book needs the `book` extra")
@@ -31,7 +35,7 @@ def build(lessons, *flags):
 def test_a_new_lesson_is_built_from_stored_outputs_or_fresh_ones(lessons):
     before = (lessons / "50_new.ipynb").read_bytes()
     for flags, text in [([], "stored 41"), (["--execute"], "fresh 42")]:
-        assert build(lessons, *flags) == 0
+        assert build(lessons, "--instructor", *flags) == 0
         for page in ("50_new.html", "slides/50_new.html", "notebooks/50_new.ipynb"):
             assert text in (lessons.parent / "out" / page).read_text("utf-8")
     assert "A new lesson" in (lessons.parent / "out/index.html").read_text("utf-8")
@@ -94,7 +98,7 @@ def test_pasted_and_neighbouring_pictures_reach_the_page_and_the_slides(lessons)
     cell = new_markdown_cell(f'{text} <img src="my pictures/café.png"> `![c](code.png)`')
     cell.attachments = {"image.png": {"image/png": base64.b64encode(pasted.getvalue()).decode()}}
     add_lesson(lessons / "51_pictures.ipynb", cell)
-    assert build(lessons) == 0
+    assert build(lessons, "--instructor") == 0
     for page in ("51_pictures.html", "slides/51_pictures.html"):
         page = lessons.parent / "out" / page
         sources = re.findall(r'<img[^>]* src="([^"]+)"', page.read_text("utf-8"))
@@ -102,16 +106,19 @@ def test_pasted_and_neighbouring_pictures_reach_the_page_and_the_slides(lessons)
         assert shown == [pasted.getvalue(), beside.read_bytes(), beside.read_bytes()]
 
 
-def test_a_deleted_lesson_leaves_the_book_and_the_users_own_file_stays(lessons):
+def test_a_deleted_lesson_and_the_instructors_slides_leave_the_book_and_the_users_file_stays(
+    lessons,
+):
     out = lessons.parent / "out"
     add_lesson(lessons / "51_answers.ipynb", new_markdown_cell("Xylophone."))
-    assert build(lessons) == 0
+    assert build(lessons, "--instructor", "--address", "https://example.org") == 0
     (lessons / "51_answers.ipynb").unlink()
     (out / "CNAME").write_text("course.example.org")
     assert build(lessons) == 0
     files = [path for path in out.rglob("*") if path.is_file()]
     assert not [path for path in files if b"xylophon" in path.read_bytes().lower()]
     assert out / "CNAME" in files
+    assert not [path for path in files if path.parent.name in ("slides", "install")]
 
 
 def test_a_lesson_runs_in_its_own_folder(lessons, monkeypatch):
@@ -136,3 +143,57 @@ def test_an_error_names_its_lesson(lessons, capsys, cell, reason):
     assert build(lessons, *["--execute"] * (cell.cell_type == "code")) == 2
     message = capsys.readouterr().err
     assert "50_new.ipynb" in message and reason in message
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "https://Example.org/my course",
+        " https://example.org/my%20course/ ",
+        "HTTPS://example.org/my%20course/index.html",
+    ],
+)
+def test_an_address_is_the_same_however_it_is_typed(typed):
+    assert edition_from(False, typed, None).address == "https://example.org/my%20course/"
+
+
+def test_an_address_holds_nothing_that_a_shell_would_run():
+    address = edition_from(False, "https://example.org/$(ls);`ls`{1}\"'&", None).address
+    assert re.fullmatch(r"https://example\.org/[\w%]+/", address)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cure"),
+    [
+        (["--address", "example.org/course"], "begin with https://"),
+        (["--address", ""], "begin with https://"),
+        (["--address", "http://example.org"], "begin with https://"),
+        (["--address", "http://localhost.example.org"], "begin with https://"),
+        (["--address", "https://me:secret@example.org"], "no password"),
+        (["--address", "https://example.org/?page=1"], "no password, ? or #"),
+        (["--colab", "https://github.com/me/course/tree/main"], "needs --address"),
+        (["--address", "https://example.org", "--colab", "me/course"], "tree/BRANCH"),
+    ],
+)
+def test_a_wrong_address_is_refused_before_anything_is_built(lessons, capsys, flags, cure):
+    assert build(lessons, *flags) == 2
+    assert cure in capsys.readouterr().err
+    assert not (lessons.parent / "out").exists()
+
+
+def test_a_students_book_of_an_own_course_publishes_no_answer_of_the_instructors(tmp_path, capsys):
+    course = make_course(tmp_path / "term")
+    (course / "grades.csv").write_text("ana,987654")
+    edit(course / "02_residual_mlp.ipynb", "parameters = ...", "parameters = twenty_one")
+    assert build(course) == 0
+    assert "the students get our unsolved exercise" in capsys.readouterr().out
+    published = files_in(tmp_path / "out")
+    for secret in (b"987654", b"twenty_one", b"Likely guess"):
+        assert not [name for name, content in published.items() if secret in content], secret
+    for needed in ("mine.py", "course_exercises.py", "20_leaks.ipynb"):
+        assert f"course.zip/course/{needed}" in published
+
+    edit(course / "20_leaks.ipynb", ", ...)", ", 987654)")
+    assert build(course) == 2
+    assert "This exercise looks solved" in capsys.readouterr().err
+    assert files_in(tmp_path / "out") == published

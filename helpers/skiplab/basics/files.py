@@ -1,6 +1,9 @@
 """Writing files so that an interruption never leaves half of one."""
 
+import io
 import os
+import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from skiplab.basics.errors import SkiplabError
@@ -30,3 +33,12 @@ def write_whole(path: Path, content: bytes) -> None:
         ) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """Return a zip archive of the files, which are given by their paths in it."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()

@@ -7,6 +7,7 @@ from typing import Any
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 # What stands in for a playground's controls in a saved notebook.
 WITHOUT_A_KERNEL = "Run this cell to get the playground's controls."
+WITHOUT_THE_PAGE = "Run this cell to train two networks in the page."
 # Each listener is called with every record and its text, even if the output is hidden.
 listeners: list[Callable[[dict[str, Any], str], None]] = []
 

@@ -9,25 +9,12 @@ from importlib import metadata
 from pathlib import Path
 
 from skiplab.basics import locations
+from skiplab.basics.colab import PACKAGES_LEFT_TO_COLAB
 from skiplab.basics.errors import SkiplabError
 from skiplab.basics.shell import python_command
 
 # What a lesson itself needs. The others are named only when something is wrong with them.
 SHOWN = ("torch", "torchvision", "numpy", "matplotlib", "jupyterlab", "ipykernel", "ipywidgets")
-# Colab has its own front end, and stops working if the older packages of its kernel are upgraded.
-PACKAGES_LEFT_TO_COLAB = (
-    "ipykernel",
-    "ipython",
-    "ipywidgets",
-    "jupyter-client",
-    "jupyter-core",
-    "jupyter-server",
-    "jupyterlab",
-    "jupyterlab-server",
-    "pyzmq",
-    "tornado",
-    "traitlets",
-)
 CHECKS_LEFT_TO_COLAB = ("widgets", "kernel")
 
 

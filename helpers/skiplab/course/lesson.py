@@ -6,7 +6,7 @@ docs/authoring.md describes that form.
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -69,6 +69,23 @@ def without_dead_links(text: str, files: Collection[str]) -> str:
         return row[0] if name_of(unquote(row[2])) in by_name else ""
 
     return _LESSON_LINK.sub(fitted, _ROW_OF_A_LESSON.sub(row_if_it_leads_somewhere, text))
+
+
+def with_links_to_pages(text: str, address: str) -> str:
+    """Make the text's links to lessons lead to their pages in the book at `address`."""
+    return _LESSON_LINK.sub(
+        lambda link: f"[{link[1]}]({address}{quote(unquote(Path(link[2]).stem))}.html)", text
+    )
+
+
+def with_options_as(question: str, rewrite: Callable[[str, str], str]) -> str:
+    """Replace each option of a prediction by what `rewrite` makes of its letter and its words."""
+
+    def rewritten(option: re.Match[str]) -> str:
+        list_marker = option[0].partition("**")[0]
+        return list_marker + rewrite(option[1], option[2])
+
+    return _OPTION.sub(rewritten, question)
 
 
 def edits_in(thing_to_try: str) -> list[tuple[str, str]]:

@@ -66,12 +66,17 @@ def solution(name: str) -> None:
     except NoChecker as reason:
         show_text(str(reason), str(reason))
         return
+    show_text(*worked_solution(exercise))
+
+
+def worked_solution(exercise: Exercise) -> tuple[str, str]:
+    """Return the solution with its reasoning, as Markdown and as plain text."""
     code = listing_of(exercise.solution, exercise.answer_name)
     text = code_block(code.rstrip(), "python")
     if exercise.on_paper:
         text += f"\n\n{RESULT_LEAD} **{printed(numbers_in(exercise.right_answer))}**."
     markdown = f"{exercise.as_markdown(exercise.reasoning)}\n\n{text}"
-    show_text(markdown.lstrip(), f"{exercise.reasoning}\n\n{text}".lstrip())
+    return markdown.lstrip(), f"{exercise.reasoning}\n\n{text}".lstrip()
 
 
 def mark(exercise: Exercise, answer: Any) -> tuple[str, str]:

@@ -1,9 +1,16 @@
-"""The lessons' playgrounds. Each returns one, which shows as a cell's last line."""
+"""The lessons' playgrounds. Each shows when its call is a cell's last line."""
 
 from typing import Any
 
 from skiplab.basics import retired
 from skiplab.basics.lesson_parts import offered, offered_names
+
+
+def two_networks() -> None:
+    """Show the playground in which a plain and a residual network train inside the page."""
+    from skiplab.playgrounds.in_page.in_a_notebook import show_page
+
+    show_page()
 
 
 def __getattr__(name: str) -> Any:
@@ -18,4 +25,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted(offered_names("playground"))
+    return sorted([*offered_names("playground"), "two_networks"])

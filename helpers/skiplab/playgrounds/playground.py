@@ -18,6 +18,12 @@ def menu(options: Iterable[Any], name: str = "") -> Any:
     return ipywidgets.Dropdown(options=list(options), description=name, layout={"width": "auto"})
 
 
+def show_widget(widget: Any, once_saved: str) -> None:
+    """Show the widget. A saved notebook shows the text `once_saved` in its place."""
+    view = {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
+    display({WIDGET_VIEW: view, "text/plain": once_saved}, raw=True)
+
+
 class Playground:
     """Calls `draw` with each control's value, by name, whenever one of them changes.
 
@@ -48,7 +54,6 @@ class Playground:
         # Two outputs, because a picture inside a widget is lost when the notebook is saved.
         row = ipywidgets.HBox([*self.controls.values(), *self.extras])
         row.layout.flex_flow, row.layout.grid_gap = "row wrap", "4px 24px"
-        view = {"version_major": 2, "version_minor": 0, "model_id": row.model_id}
-        display({WIDGET_VIEW: view, "text/plain": WITHOUT_A_KERNEL}, raw=True)
+        show_widget(row, WITHOUT_A_KERNEL)
         if handle := display(self.picture, display_id=True):
             self._shown.append(handle)

@@ -5,10 +5,20 @@ from pathlib import Path
 from skiplab.basics.interrupts import let_imports_finish
 from skiplab.basics.output import show_text
 from skiplab.workbook import session
+from skiplab.workbook.fetching import fetch_files
 from skiplab.workbook.guesses import explain, guess, reveal
 from skiplab.workbook.results import result, yours_or_ours
 
-__all__ = ["begin", "explain", "guess", "progress", "result", "reveal", "yours_or_ours"]
+__all__ = [
+    "begin",
+    "explain",
+    "fetch_files",
+    "guess",
+    "progress",
+    "result",
+    "reveal",
+    "yours_or_ours",
+]
 
 
 def begin(identity: str | None = None) -> None:

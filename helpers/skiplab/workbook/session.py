@@ -49,7 +49,8 @@ class Session:
                 return workbook_of(read_lesson(path))[1]
         raise Unavailable(
             f"This workbook's explanations are in the hidden folder `{FOLDER}`, which came with it "
-            "and is not here. Move the workbook back into the folder that you were given."
+            "and is not here. Move the workbook back into the folder that you were given. If it "
+            "comes from the course's book, that folder is in the download of all the workbooks."
         )
 
 

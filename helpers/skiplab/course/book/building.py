@@ -1,4 +1,4 @@
-"""`skiplab build`: the course as a static book, made by Sphinx, with its slides."""
+"""`skiplab build`: the course as a static book, made by Sphinx."""
 
 import importlib.metadata
 import subprocess
@@ -6,15 +6,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from nbformat import NotebookNode
-
 from skiplab.basics import locations
 from skiplab.basics.errors import SkiplabError
 from skiplab.basics.files import make_folder, write_whole
 from skiplab.basics.shell import python_command
-from skiplab.course.book.pages import ASSETS, DOWNLOADS, PICTURES, SLIDES, naming, write_source
+from skiplab.course.book.downloads import DOWNLOADS, INSTALL, WHOLE_COURSE, download_files
+from skiplab.course.book.edition import Edition
+from skiplab.course.book.pages import ASSETS, PICTURES, SLIDES, naming, write_source
 from skiplab.course.book.pictures import paste_neighbours
+from skiplab.course.editions.stubs import with_stubs
 from skiplab.course.folders import SHORT_PATHS, whole_lessons_in
+from skiplab.course.lesson import Lesson, lesson_of
 from skiplab.course.notebooks.outputs import run_if_it_can, tidy_outputs
 
 # This file marks a folder as a book of ours, which a later build may write over.
@@ -23,13 +25,15 @@ BOOK_MARK = ".skiplab-book"
 _OF_LESSONS = [
     "[0-9][0-9]_*.html",
     "symptoms.html",
+    WHOLE_COURSE,
+    *(f"{INSTALL}/{name}" for name in ("skiplab-*.whl", "index.html", "files.zip")),
     *(f"{folder}/[0-9][0-9]_*" for folder in (SLIDES, DOWNLOADS)),
     *(f"{path.tag}/[0-9][0-9]_*" for path in SHORT_PATHS),
     *(f"{folder}/*" for folder in (PICTURES, "_images")),
 ]
 
 
-def build_book(out: Path, lessons: Path | None, execute: bool) -> None:
+def build_book(out: Path, lessons: Path | None, execute: bool, edition: Edition) -> None:
     """Build the book into the folder `out`, which is changed only once the whole book is made."""
     folder = lessons or locations.NOTEBOOKS
     whole = whole_lessons_in(folder)
@@ -37,25 +41,35 @@ def build_book(out: Path, lessons: Path | None, execute: bool) -> None:
         raise SkiplabError(f"{out} holds other files. Give --out a new or an empty folder.")
     _require_packages()
     make_folder(out)
-    notebooks = {one.file: _with_outputs(one.notebook, folder / one.file, execute) for one in whole}
-    if others := sorted({path.name for path in folder.glob("*.ipynb")} - set(notebooks)):
+    ready = [_ready_for(edition, lesson, folder, execute) for lesson in whole]
+    included = {lesson.file for lesson in ready}
+    if others := sorted({path.name for path in folder.glob("*.ipynb")} - included):
         print(f"Left out, since they are not named like 01_title.ipynb: {', '.join(others)}.")
 
     with tempfile.TemporaryDirectory() as scratch:
         site = Path(scratch, "site")
-        write_source(Path(scratch, "source"), notebooks)
+        write_source(Path(scratch, "source"), ready, edition)
+        downloads = download_files(ready, folder, edition)
         print("Building the book ...", flush=True)
         command = [sys.executable, "-m", "sphinx", "-q", "-d", "cache", "source", "site"]
         if subprocess.run(command, cwd=scratch).returncode:
             raise SkiplabError("Sphinx could not build the book. Fix what it reports above.")
-        (out / BOOK_MARK).touch()
-        for path in filter(Path.is_file, site.rglob("*")):
-            make_folder(out / path.parent.relative_to(site))
-            write_whole(out / path.relative_to(site), path.read_bytes())
-        for path in [path for pattern in _OF_LESSONS for path in out.glob(pattern)]:
-            if path.is_file() and not (site / path.relative_to(out)).exists():
-                path.unlink()
-    print(f"Open {(out / 'index.html').resolve()} in a browser.")
+        pages = filter(Path.is_file, site.rglob("*"))
+        files = {path.relative_to(site).as_posix(): path.read_bytes() for path in pages}
+    _replace_book(out, files | downloads)
+    reader = "the instructor's book" if edition.is_instructors else "the student's book"
+    print(f"This is {reader}. Open {(out / 'index.html').resolve()} in a browser.")
+
+
+def _replace_book(out: Path, files: dict[str, bytes]) -> None:
+    """Write the files, and delete what is left of an earlier book, such as its slides."""
+    (out / BOOK_MARK).touch()
+    for name, content in files.items():
+        make_folder((out / name).parent)
+        write_whole(out / name, content)
+    for path in [path for pattern in _OF_LESSONS for path in out.glob(pattern)]:
+        if path.is_file() and path.relative_to(out).as_posix() not in files:
+            path.unlink()
 
 
 def _require_packages() -> None:
@@ -69,10 +83,17 @@ def _require_packages() -> None:
             ) from None
 
 
-def _with_outputs(notebook: NotebookNode, path: Path, execute: bool) -> NotebookNode:
-    with naming(path.name):
-        paste_neighbours(notebook, path.parent)
+def _ready_for(edition: Edition, lesson: Lesson, folder: Path, execute: bool) -> Lesson:
+    """Return the lesson with its pictures and outputs. For students, its exercises are unsolved."""
+    with naming(lesson.file):
+        if not edition.is_instructors and folder.resolve() != locations.NOTEBOOKS:
+            lesson, remarks = with_stubs(lesson)
+            for remark in remarks:
+                print(remark)
+        notebook = lesson.notebook
+        paste_neighbours(notebook, folder)
         if execute:
-            return run_if_it_can(notebook, path)
-        tidy_outputs(notebook)
-        return notebook
+            notebook = run_if_it_can(notebook, folder / lesson.file)
+        else:
+            tidy_outputs(notebook)
+        return lesson_of(notebook, lesson.file)

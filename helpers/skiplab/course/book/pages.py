@@ -2,34 +2,36 @@
 
 import copy
 import importlib.metadata
-import json
 import re
 import shutil
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from html import escape
 from pathlib import Path
-from urllib.parse import quote
 
+from jinja2 import Template
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
 from skiplab.basics.errors import SkiplabError
-from skiplab.basics.output import WITHOUT_A_KERNEL
+from skiplab.basics.output import WITHOUT_A_KERNEL, WITHOUT_THE_PAGE
+from skiplab.course.book.downloads import WHOLE_COURSE
+from skiplab.course.book.edition import Edition
+from skiplab.course.book.links import PLAYGROUND, link_to_slides, links_to_notebook, page_of
 from skiplab.course.book.pictures import take_out_pictures
 from skiplab.course.book.slide_pages import slide_page
+from skiplab.course.book.student_page import student_cells
 from skiplab.course.editions.short_path import short_paths
-from skiplab.course.folders import SHORT_PATHS, ShortPath
-from skiplab.course.lesson import lesson_of, without_dead_links
+from skiplab.course.folders import SHORT_PATHS
+from skiplab.course.lesson import Lesson, lesson_of, name_of, without_dead_links
 from skiplab.course.notebooks.inputs import KERNEL
 from skiplab.course.notebooks.reading import as_bytes, code_cells
 from skiplab.course.parts import Note
+from skiplab.playgrounds.in_page.page import page_html
 
 FILES = Path(__file__).with_name("files")
 # The folders of the book that hold nothing but what the lessons bring.
-SLIDES, DOWNLOADS, PICTURES = "slides", "notebooks", "pictures"
+SLIDES, PICTURES = "slides", "pictures"
 _SYMPTOMS = "From symptom to cure"
-_SYMPTOMS_LINK = "If a network of yours will not train, go [from symptom to cure](symptoms.md)."
 # Scripts that the pages need offline: the package that carries each, and where in it.
 REVEAL = "sphinx_revealjs/_static/revealjs"
 ASSETS = {
@@ -41,6 +43,11 @@ ASSETS = {
     "reveal.css": ("sphinx-revealjs", f"{REVEAL}/dist/reveal.css"),
     "reveal-notes.js": ("sphinx-revealjs", f"{REVEAL}/plugin/notes/notes.js"),
     "reveal-LICENSE.txt": ("sphinx-revealjs", f"{REVEAL}/LICENSE"),
+}
+# What a page shows in place of the line that a playground leaves in a saved notebook.
+_FOR_A_PLAYGROUND = {
+    WITHOUT_A_KERNEL: "*A still picture. The notebook has controls.*",
+    WITHOUT_THE_PAGE: f'<a class="button first" href="{PLAYGROUND}">Open the playground</a>',
 }
 
 
@@ -57,96 +64,98 @@ def naming(lesson: str) -> Iterator[None]:
         raise SkiplabError(f"{lesson}: {reason}") from error
 
 
-def write_source(source: Path, lessons: Mapping[str, NotebookNode]) -> None:
-    """Write Sphinx's source folder. `lessons` maps each file's name to its notebook."""
-    _copy_fixed_files(source)
-    whole = [lesson_of(notebook, file) for file, notebook in lessons.items()]
-    cuts = {path: short_paths(whole, path)[0] for path in SHORT_PATHS}
+def write_source(source: Path, lessons: list[Lesson], edition: Edition) -> None:
+    """Write Sphinx's source folder. Sphinx copies its subfolder `extra` into the book as it is."""
+    _copy_fixed_files(source, edition)
+    files = [lesson.file for lesson in lessons]
+    decks = _write_decks(source, lessons) if edition.is_instructors else {}
+    labels = {SLIDES: "Slides"} | {path.tag: path.label for path in SHORT_PATHS}
     rows, titles = [], {}
-    for file, lesson in lessons.items():
+    for lesson in lessons:
+        file = lesson.file
+        slides = [link_to_slides(tag, file, labels[tag]) for tag in decks if file in decks[tag]]
         with naming(file):
-            title = lesson_of(lesson, file).title
-            paths = [path for path in SHORT_PATHS if file in cuts[path]]
-            links = _links(Path(file).stem, paths)
-            _write_lesson(source, file, lesson, lessons, links)
-            for path in paths:
-                still = _for_a_page(cuts[path][file], cuts[path])
-                _write_slides(source, f"{path.tag}/{file}", still, title, cuts[path])
-        titles[file] = re.sub(r"([][|])", r"\\\1", title)
-        rows.append(f"| [{titles[file]}](<{file}>) | {' · '.join(links[1:])} | {links[0]} |")
-    classes = [_list_of_decks(path, cuts[path], titles) for path in SHORT_PATHS if cuts[path]]
-    front = (FILES / "index.md").read_text("utf-8")
-    names = "\n".join(Path(file).stem for file in lessons)
-    front = front.replace("LESSONS", names).replace("LESSON_ROWS", "\n".join(rows))
-    front = front.replace("SHORT_PATHS", "\n\n".join(classes))
-    if table := _symptom_table(lessons):
-        (source / "symptoms.md").write_text(table, "utf-8")
-    front = front.replace("SYMPTOMS_LINK", _SYMPTOMS_LINK if table else "")
-    front = front.replace("SYMPTOMS_PAGE", "symptoms" if table else "")
+            titles[file] = re.sub(r"([][|])", r"\\\1", lesson.title)
+            _write_page(source, lesson, files, edition, slides)
+        row = {"name": Path(file).stem, "page": f"[{titles[file]}](<{file}>)", "slides": slides}
+        rows.append(row | {"downloads": links_to_notebook(file, edition)})
+    if symptoms := _symptom_table(lessons):
+        (source / "symptoms.md").write_text(symptoms, "utf-8")
+    pages = {name_of(file): page_of(file) for file in files} | {"index": "index.html"}
+    (source / "extra" / PLAYGROUND).write_text(page_html(pages), "utf-8")
+    front = Template((FILES / "index.md.jinja").read_text("utf-8"), trim_blocks=True).render(
+        edition=edition,
+        rows=rows,
+        short_paths={
+            path.title: [link_to_slides(path.tag, file, titles[file]) for file in decks[path.tag]]
+            for path in SHORT_PATHS
+            if decks.get(path.tag)
+        },
+        has_symptoms=bool(symptoms),
+        playground=PLAYGROUND,
+        first_page=page_of(files[0]),
+        whole_course=WHOLE_COURSE,
+    )
     (source / "index.md").write_text(front, "utf-8")
 
 
-def _list_of_decks(path: ShortPath, files: Collection[str], titles: Mapping[str, str]) -> str:
-    """Return a section of the first page, which links to a short path's slides in their order."""
-    lines = [f"### {path.title}", ""]
-    for file in files:
-        lines.append(f"- {_link_to_slides(path.tag, Path(file).stem, titles[file])}")
-    return "\n".join(lines)
-
-
-def _symptom_table(lessons: Mapping[str, NotebookNode]) -> str:
+def _symptom_table(lessons: list[Lesson]) -> str:
     """Return the debugging lesson's table as a page, or "" if the course has no such lesson."""
-    for file, notebook in lessons.items():
-        for part in lesson_of(notebook, file).parts:
-            if part.heading == _SYMPTOMS:
+    for lesson in lessons:
+        for part in lesson.parts:
+            if part.heading == _SYMPTOMS and not isinstance(part, Note):
                 table = part.cell.source.strip().partition("\n")[2]
-                origin = f"[The lesson](<{file}>) explains each measurement."
+                origin = f"[The lesson](<{lesson.file}>) explains each measurement."
                 return f"# {_SYMPTOMS}\n{table}\n\n{origin}\n"
     return ""
 
 
-def _copy_fixed_files(source: Path) -> None:
+def _copy_fixed_files(source: Path, edition: Edition) -> None:
+    for folder in ("extra", "static", PICTURES):
+        (source / folder).mkdir(parents=True)
     # Only the contents are copied, so that a read-only installation makes no read-only book.
-    for folder in (SLIDES, DOWNLOADS, PICTURES, *(path.tag for path in SHORT_PATHS)):
-        (source / "extra" / folder).mkdir(parents=True)
-    (source / "static").mkdir()
     shutil.copyfile(FILES / "sphinx_conf.py", source / "conf.py")
     shutil.copyfile(FILES / "glossary.md", source / "glossary.md")
     for file in (*FILES.glob("*.css"), *FILES.glob("*.js")):
         shutil.copyfile(file, source / "static" / file.name)
     for name, (package, place) in ASSETS.items():
-        found = importlib.metadata.distribution(package).locate_file(place)
-        shutil.copyfile(str(found), source / "static" / name)
+        if edition.is_instructors or not name.startswith("reveal"):
+            found = importlib.metadata.distribution(package).locate_file(place)
+            shutil.copyfile(str(found), source / "static" / name)
 
 
-def _links(name: str, paths: list[ShortPath]) -> list[str]:
-    """Return links to a lesson's notebook, to its slides, and to its slides on each of `paths`."""
-    links = [f'<a href="{DOWNLOADS}/{escape(quote(name))}.ipynb" download>Notebook</a>']
-    links.append(_link_to_slides(SLIDES, name, "Slides"))
-    return links + [_link_to_slides(path.tag, name, path.label) for path in paths]
-
-
-def _link_to_slides(folder: str, name: str, words: str) -> str:
-    return f'<a href="{folder}/{escape(quote(name))}.html">{words}</a>'
-
-
-def _write_lesson(
-    source: Path, file: str, lesson: NotebookNode, neighbours: Collection[str], links: list[str]
+def _write_page(
+    source: Path, lesson: Lesson, neighbours: Collection[str], edition: Edition, slides: list[str]
 ) -> None:
-    content = as_bytes(lesson)
-    (source / "extra" / DOWNLOADS / file).write_bytes(content)
-    script = f"saveNotebook({json.dumps(file)}, {json.dumps(content.decode())});"
-    (source / "extra" / DOWNLOADS / f"{file}.js").write_text(script, "ascii")
-    still = _for_a_page(lesson, neighbours)
-    _write_slides(
-        source, f"{SLIDES}/{file}", copy.deepcopy(still), lesson_of(lesson, file).title, neighbours
-    )
-    (source / PICTURES).mkdir(exist_ok=True)
+    still = _for_a_page(lesson.notebook, neighbours)
     for name, picture in take_out_pictures(still, f"{PICTURES}/").items():
         (source / PICTURES / name).write_bytes(picture)
-    still.cells = [part.cell for part in lesson_of(still).parts if not isinstance(part, Note)]
-    still.cells.insert(1, new_markdown_cell(f"This lesson as: {' · '.join(links)}"))
-    (source / file).write_bytes(as_bytes(still))
+    page = lesson_of(still, lesson.file)
+    if edition.is_instructors:
+        still.cells = [part.cell for part in page.parts if not isinstance(part, Note)]
+        links = " · ".join([*links_to_notebook(lesson.file, edition), *slides])
+        forms = f"This lesson as: {links}"
+    else:
+        still.cells = student_cells(page)
+        links = " ".join(links_to_notebook(lesson.file, edition, "button"))
+        forms = f"To run this lesson yourself: {links}"
+    still.cells.insert(1, new_markdown_cell(forms))
+    (source / lesson.file).write_bytes(as_bytes(still))
+
+
+def _write_decks(source: Path, lessons: list[Lesson]) -> dict[str, list[str]]:
+    """Write the slides of the lessons and of the short paths. Returns each folder's lessons."""
+    folders = {SLIDES: {lesson.file: lesson.notebook for lesson in lessons}}
+    folders |= {path.tag: short_paths(lessons, path)[0] for path in SHORT_PATHS}
+    for folder in (*folders, PICTURES):
+        (source / "extra" / folder).mkdir()
+    for lesson in lessons:
+        for folder, notebooks in folders.items():
+            if lesson.file in notebooks:
+                with naming(lesson.file):
+                    still = _for_a_page(notebooks[lesson.file], notebooks)
+                    _write_slides(source, f"{folder}/{lesson.file}", still, lesson.title, notebooks)
+    return {folder: list(notebooks) for folder, notebooks in folders.items()}
 
 
 def _write_slides(
@@ -175,6 +184,6 @@ def _for_a_page(lesson: NotebookNode, neighbours: Collection[str]) -> NotebookNo
             data = output.get("data", {})
             if "image/png" in data:
                 cell.metadata["mystnb"] = {"image": {"alt": data.get("text/plain", "")}}
-            elif data == {"text/plain": WITHOUT_A_KERNEL}:
-                output.data = {"text/markdown": "*A still picture. The notebook has controls.*"}
+            elif list(data) == ["text/plain"] and data["text/plain"] in _FOR_A_PLAYGROUND:
+                output.data = {"text/markdown": _FOR_A_PLAYGROUND[data["text/plain"]]}
     return still

@@ -20,11 +20,14 @@ _INSTALL = re.compile(
     re.MULTILINE,
 )
 _SHELL_CELL = re.compile(r"\s*%%(?:bash|sh|script|system|cmd)\b.*\binstall\b", re.DOTALL)
+_FETCH = re.compile(r"^workbook\.fetch_files\(.*", re.MULTILINE)
 _CHOICES = re.compile(r"(?:\w+ = workbook\.yours_or_ours\(.*\)\n)*")
 
 
 def without_installs(source: str) -> str:
-    return "" if _SHELL_CELL.match(source) else _INSTALL.sub(r"\1pass", source)
+    if _SHELL_CELL.match(source):
+        return ""
+    return _FETCH.sub("pass", _INSTALL.sub(r"\1pass", source))
 
 
 def split_off_choices(source: str) -> tuple[str, str]:

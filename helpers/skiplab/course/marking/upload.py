@@ -1,8 +1,6 @@
 """The two files that go back to Canvas or Moodle: the marks to import, and a zip of feedback."""
 
-import io
 import re
-import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +8,7 @@ from pathlib import Path
 from nbformat.v4 import new_notebook, new_raw_cell
 
 from skiplab.basics.errors import SkiplabError
+from skiplab.basics.files import zipped
 from skiplab.course.marking.feedback import feedback_for
 from skiplab.course.marking.grades.sheet import OPEN_INVESTIGATION, POINTS, POSSIBLE, Line, Sheet
 from skiplab.course.marking.homework import INVESTIGATION, Course
@@ -117,7 +116,7 @@ def feedback_to_upload(results: Sequence[Result], lines: Sequence[Line], homewor
                 files[f"{hand_in.label}/feedback.txt"] = content
             elif hand_in.platform == CANVAS:
                 files[hand_in.label] = _as_a_file_like(hand_in.label, content)
-    return _zipped(files)
+    return zipped(files)
 
 
 def _canvas_column(headings: Sequence[str], title: str | None) -> int:
@@ -159,12 +158,4 @@ def _as_a_file_like(name: str, text: bytes) -> bytes:
     """Wrap feedback in the format of the student's file, under whose name Canvas shows it."""
     if name.lower().endswith(".ipynb"):
         return as_bytes(new_notebook(cells=[new_raw_cell(text.decode(), id="feedback")]))
-    return _zipped({"feedback.txt": text}) if name.lower().endswith(".zip") else text
-
-
-def _zipped(files: Mapping[str, bytes]) -> bytes:
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return content.getvalue()
+    return zipped({"feedback.txt": text}) if name.lower().endswith(".zip") else text

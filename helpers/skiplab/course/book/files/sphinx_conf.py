@@ -15,7 +15,7 @@ html_theme = "furo"
 html_static_path = ["static"]
 html_extra_path = ["extra"]
 html_css_files = ["book.css"]
-html_js_files = ["saving.js"]
+html_js_files = ["saving.js", "guessing.js"]
 html_copy_source = html_use_index = False
 # A browser will not fetch a page's text for a summary from a plain folder.
 html_show_search_summary = False
