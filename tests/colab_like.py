@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 COLABS_VERSIONS = ["ipython==7.34.0", "ipywidgets==7.7.1", "ipykernel==6.17.1"]
-MISSING_ON_COLAB = ("torchinfo", "anywidget")
+MISSING_ON_COLAB = ("torchinfo", "anywidget", "landlockpy", "seccompy")
 
 
 def colab_like(folder):

@@ -64,13 +64,13 @@ plots.diagram_named_photograph()
 # %% [markdown] slideshow={"slide_type": "skip"} tags=["playground"] id="3c9d1e72"
 # ### Playground: see it happen
 #
-# You can watch the problem of 2015 right now. In this playground, two networks of 32 blocks learn to tell two spirals apart. A **block** is a small piece of a network, which is repeated to make it deep. The two start from the same weights, and only the residual one has shortcuts. The colour behind the points shows what each network answers there.
+# You can watch the problem of 2015 right now. In this playground, two networks of 32 blocks are given points that lie on two spirals. They learn to say which spiral a point belongs to. A **block** is a small piece of a network, which is repeated to make it deep. The two start from the same weights, and only the residual one has shortcuts. The background's colour shows which spiral a network would answer at each place.
 #
-# To start it in a notebook, click the cell of imports above and press **Shift+Enter**, and then do the same with the cell below.
+# To start it in a notebook, run all the code cells from the top down to the one below. To run a cell, click it and press **Shift+Enter**.
 #
 # 1. Which of the two networks learns the spirals?
 # 2. Lower the depth to 4. Does the plain network still fail?
-# 3. Go back to 32, and try to save the plain network with another learning rate.
+# 3. Go back to 32, and try other learning rates. Was the plain network's rate just badly chosen?
 #
 # You need not understand the other controls and charts yet. The course explains each of them.
 
@@ -82,7 +82,7 @@ playgrounds.two_networks()
 #
 # A notebook is a column of *cells*, which hold text or code. Click a cell and press **Shift+Enter** to run it and move on. Go from the top, since each cell needs those above it. `[*]` beside a cell means that it is still running.
 #
-# If you have not done so yet, run the cell of imports near the top of this page. It takes a few seconds, while PyTorch loads. `skiplab` is the course's package of helpers, for chores such as loading data and drawing.
+# If you have not done so yet, run the code cells above. The imports take a few seconds, while PyTorch loads. `skiplab` is the course's package of helpers, for chores such as loading data and drawing.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="0270f4af"
 # | If | Then |

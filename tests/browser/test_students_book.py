@@ -10,7 +10,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from nbformat.v4 import new_code_cell, new_notebook
+from nbformat.v4 import new_code_cell
 
 from book_pages import assert_has_its_figures, assert_sound, files_in, visit
 from colab_like import colab_like
@@ -34,8 +34,16 @@ notebook = nbformat.read(sys.argv[1], 4)
 nbclient.execute(notebook)
 nbformat.write(notebook, sys.argv[1])
 """
-VERSIONS = """
-import IPython, ipywidgets, skiplab, torch
+# It ends as the browser would upload a photograph to lesson 6's playground, in ipywidgets 7.
+LAST_CELL = """
+import IPython, ipywidgets, matplotlib.cbook, skiplab, torch
+look_at = lambda photograph: (photograph, {f"{photograph.shape[-1]}-wide": 1.0})
+namer = skiplab.playgrounds.photo_namer(look_at, torch.zeros(3, 5, 5))
+portrait = matplotlib.cbook.get_sample_data("grace_hopper.jpg").read()
+upload = namer.controls["uploads"]
+upload.set_state({"metadata": [{"name": "me.jpg"}], "data": [memoryview(portrait)]})
+upload.set_state({"_counter": 1})
+assert "512-wide" in namer.picture.description, namer.picture.description
 print(IPython.__version__, ipywidgets.__version__, skiplab.__file__, torch.__file__)
 """
 
@@ -77,17 +85,18 @@ def test_a_result_shows_only_after_its_guess_and_the_page_fits_a_phone(page, boo
     predictions = whole.each(parts.Prediction)
     assert page.locator(".prediction").count() == len(predictions)
     claims = page.get_by_text("Claim held:")
-    first_question = predictions[0].place if predictions else len(whole.parts)
-    later_claims = list(records(new_notebook(cells=whole.notebook.cells[first_question:]), "claim"))
-    assert sum(not claim.is_visible() for claim in claims.all()) == len(later_claims)
+    assert claims.count() == len(list(records(whole.notebook, "claim")))
+    assert claims.locator("visible=true").count() == 0
     for prediction, shown in zip(predictions, page.locator(".prediction").all(), strict=True):
         outcome = page.locator(f"#outcome-{prediction.number}")
         assert not outcome.is_visible()
         assert shown.locator("li button").count() == len(prediction.options)
         shown.locator(f"button[value={prediction.letter}]").click()
+    for before_any_question in page.locator("details[data-waits-for=''] > summary").all():
+        before_any_question.click()
     assert page.locator("details.result:not([open])").count() == 0
     assert page.get_by_text("You were right.").count() == len(predictions)
-    assert all(claim.is_visible() for claim in claims.all())
+    assert claims.locator("visible=false").count() == 0
     assert page.locator("details:not(.result)[open]").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 375
 
@@ -172,7 +181,7 @@ def test_from_the_first_page_to_a_marked_hand_in_with_no_clone(page, published, 
     edit(path, 'guess(1, "?"', 'guess(1, "A"')
     edit(path, "parameters = ...", "parameters = 2128")
     notebook = read_notebook(path)
-    notebook.cells.append(new_code_cell(VERSIONS))
+    notebook.cells.append(new_code_cell(LAST_CELL))
     path.write_bytes(as_bytes(notebook))
     python = colab_like(tmp_path)
     settings = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
@@ -192,6 +201,10 @@ def test_from_the_first_page_to_a_marked_hand_in_with_no_clone(page, published, 
     shown = "\n".join(output.get("data", {}).get("text/markdown", "") for output in outputs)
     assert "Your guess: **A.**" in shown and "Try this." in shown
     assert {claim["status"] for claim in records(notebook, "claim")} == {"held"}
+
+    on_colab = settings | {"COLAB_RELEASE_TAG": "test"}
+    doctor = subprocess.run([python, "-m", "skiplab", "doctor"], env=on_colab, capture_output=True)
+    assert b"All is well" in doctor.stdout, doctor.stdout.decode()
 
     (hand_ins := tmp_path / "hand-ins").mkdir()
     shutil.copy(path, hand_ins / "ana.ipynb")

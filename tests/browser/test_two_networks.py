@@ -95,6 +95,15 @@ def test_a_nonsensical_address_gives_the_defaults_and_says_so(page, address, exp
     expect(page.locator("#notice")).to_be_empty()
 
 
+def test_a_presets_story_stays_while_the_reader_follows_it(page, address, expect):
+    page.goto(f"{address}#depth=1")
+    button(page, "Half a shortcut").click()
+    for _ in range(10):
+        page.get_by_label("Shortcut's strength").press("ArrowRight")
+    expect(page).to_have_url(address + DEFAULTS)
+    expect(page.locator(".story:visible")).to_contain_text("Half a shortcut.")
+
+
 def test_a_run_that_overflows_says_so_and_the_other_goes_on(page, address, expect):
     page.goto(f"{address}#depth=100&width=4&shortcut=2&norm=none&rate=0.0001")
     expect(page.get_by_role("alert")).to_contain_text("The residual network overflowed at step 1")
@@ -138,6 +147,8 @@ def test_the_points_move_from_block_to_block(page, address, expect):
     assert picture(page, "plain-journey") == picture(page, "residual-journey")
     slider.press("End")
     assert picture(page, "plain-journey") != picture(page, "residual-journey")
+    page.get_by_label("Depth").press("ArrowRight")
+    expect(page.locator("#place-value")).to_have_text("after block 4")
 
 
 def test_the_largest_network_fits_a_phone_and_follows_either_theme(page, address, expect):

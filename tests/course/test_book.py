@@ -2,6 +2,7 @@ import base64
 import importlib.metadata
 import io
 import re
+import shutil
 
 import nbformat
 import pytest
@@ -113,12 +114,14 @@ def test_a_deleted_lesson_and_the_instructors_slides_leave_the_book_and_the_user
     add_lesson(lessons / "51_answers.ipynb", new_markdown_cell("Xylophone."))
     assert build(lessons, "--instructor", "--address", "https://example.org") == 0
     (lessons / "51_answers.ipynb").unlink()
-    (out / "CNAME").write_text("course.example.org")
+    own = ["CNAME", "slides/51_answers.pdf", "pictures/logo.png", "notebooks/50_new-Copy1.ipynb"]
+    for name in own:
+        (out / name).write_text("mine")
     assert build(lessons) == 0
     files = [path for path in out.rglob("*") if path.is_file()]
     assert not [path for path in files if b"xylophon" in path.read_bytes().lower()]
-    assert out / "CNAME" in files
-    assert not [path for path in files if path.parent.name in ("slides", "install")]
+    assert [(out / name).read_text() for name in own] == ["mine"] * len(own)
+    assert not [*out.glob("slides/*.html"), *out.glob("install/*")]
 
 
 def test_a_lesson_runs_in_its_own_folder(lessons, monkeypatch):
@@ -185,6 +188,11 @@ def test_a_students_book_of_an_own_course_publishes_no_answer_of_the_instructors
     course = make_course(tmp_path / "term")
     (course / "grades.csv").write_text("ana,987654")
     edit(course / "02_residual_mlp.ipynb", "parameters = ...", "parameters = twenty_one")
+    leaks = nbformat.read(course / "20_leaks.ipynb", 4)
+    shown_in_class = new_output("stream", text="987654")
+    leaks.cells.append(new_code_cell('solution("secret-number")', outputs=[shown_in_class]))
+    leaks.cells.append(new_markdown_cell("A model answer.", metadata={"tags": ["answer"]}))
+    nbformat.write(leaks, course / "20_leaks.ipynb")
     assert build(course) == 0
     assert "the students get our unsolved exercise" in capsys.readouterr().out
     published = files_in(tmp_path / "out")
@@ -192,7 +200,12 @@ def test_a_students_book_of_an_own_course_publishes_no_answer_of_the_instructors
         assert not [name for name, content in published.items() if secret in content], secret
     for needed in ("mine.py", "course_exercises.py", "20_leaks.ipynb"):
         assert f"course.zip/course/{needed}" in published
+    assert re.search(rb"The result</summary>\s*<p>A model answer", published["20_leaks.html"])
 
+    shutil.copytree(course / "img", course / "private" / "img")
+    edit(course / "20_leaks.ipynb", "(img/", "(private/img/")
+    assert build(course) == 2
+    assert "students get nothing from `private`" in capsys.readouterr().err
     edit(course / "20_leaks.ipynb", ", ...)", ", 987654)")
     assert build(course) == 2
     assert "This exercise looks solved" in capsys.readouterr().err

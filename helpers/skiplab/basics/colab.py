@@ -14,3 +14,5 @@ PACKAGES_LEFT_TO_COLAB = (
     "tornado",
     "traitlets",
 )
+# Nobody marks on Colab, so the packages that only marking needs may be missing or old there.
+ONLY_FOR_MARKING = ("chardet", "landlockpy", "seccompy")

@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from skiplab.basics import locations
-from skiplab.basics.colab import PACKAGES_LEFT_TO_COLAB
+from skiplab.basics.colab import ONLY_FOR_MARKING, PACKAGES_LEFT_TO_COLAB
 from skiplab.basics.errors import SkiplabError
 from skiplab.basics.shell import python_command
 
@@ -73,7 +73,7 @@ def _versions() -> str:
     for need in map(Requirement, metadata.requires("skiplab") or []):
         if need.marker and not need.marker.evaluate({"extra": ""}):
             continue
-        if _on_colab() and need.name in PACKAGES_LEFT_TO_COLAB:
+        if _on_colab() and need.name in (*PACKAGES_LEFT_TO_COLAB, *ONLY_FOR_MARKING):
             continue
         try:
             found[need.name] = metadata.version(need.name)

@@ -18,18 +18,20 @@ from skiplab.course.editions.stubs import with_stubs
 from skiplab.course.folders import SHORT_PATHS, whole_lessons_in
 from skiplab.course.lesson import Lesson, lesson_of
 from skiplab.course.notebooks.outputs import run_if_it_can, tidy_outputs
+from skiplab.course.parts import Note
 
 # This file marks a folder as a book of ours, which a later build may write over.
 BOOK_MARK = ".skiplab-book"
-# The lessons make these files in a book. Any other file there may be the user's own.
+# A build makes these files, and a later one may delete them. Any other may be the user's own.
 _OF_LESSONS = [
     "[0-9][0-9]_*.html",
     "symptoms.html",
     WHOLE_COURSE,
     *(f"{INSTALL}/{name}" for name in ("skiplab-*.whl", "index.html", "files.zip")),
-    *(f"{folder}/[0-9][0-9]_*" for folder in (SLIDES, DOWNLOADS)),
-    *(f"{path.tag}/[0-9][0-9]_*" for path in SHORT_PATHS),
-    *(f"{folder}/*" for folder in (PICTURES, "_images")),
+    f"{DOWNLOADS}/[0-9][0-9]_*.ipynb.js",
+    *(f"{folder}/[0-9][0-9]_*.html" for folder in (SLIDES, *(path.tag for path in SHORT_PATHS))),
+    f"{PICTURES}/{'[0-9a-f]' * 16}.*",
+    "_images/*",
 ]
 
 
@@ -70,6 +72,8 @@ def _replace_book(out: Path, files: dict[str, bytes]) -> None:
     for path in [path for pattern in _OF_LESSONS for path in out.glob(pattern)]:
         if path.is_file() and path.relative_to(out).as_posix() not in files:
             path.unlink()
+            if path.name.endswith(".ipynb.js"):  # Only a notebook of the book's has such a twin.
+                path.with_suffix("").unlink(missing_ok=True)
 
 
 def _require_packages() -> None:
@@ -91,7 +95,9 @@ def _ready_for(edition: Edition, lesson: Lesson, folder: Path, execute: bool) ->
             for remark in remarks:
                 print(remark)
         notebook = lesson.notebook
-        paste_neighbours(notebook, folder)
+        for part in lesson.parts:
+            if edition.is_instructors or not isinstance(part, Note):
+                paste_neighbours(part.cell, folder, may_be_private=edition.is_instructors)
         if execute:
             notebook = run_if_it_can(notebook, folder / lesson.file)
         else:

@@ -12,7 +12,7 @@ from nbformat.v4 import new_code_cell
 from packaging.requirements import Requirement
 
 from skiplab.basics import locations
-from skiplab.basics.colab import PACKAGES_LEFT_TO_COLAB
+from skiplab.basics.colab import ONLY_FOR_MARKING, PACKAGES_LEFT_TO_COLAB
 from skiplab.basics.files import zipped
 from skiplab.course.book.edition import Edition
 from skiplab.course.book.wheel import wheel
@@ -96,7 +96,7 @@ def _small_packages() -> list[str]:
     The names have no versions, so pip adds the packages that are missing, and upgrades none.
     """
     needs = map(Requirement, metadata.requires("skiplab") or [])
-    left_alone = ("torch", "torchvision", *PACKAGES_LEFT_TO_COLAB)
+    left_alone = ("torch", "torchvision", *PACKAGES_LEFT_TO_COLAB, *ONLY_FOR_MARKING)
     return [need.name for need in needs if not need.marker and need.name not in left_alone]
 
 

@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 from nbformat import NotebookNode
 
 from skiplab.basics.errors import SkiplabError
+from skiplab.basics.locations import PRIVATE
 
 _PASTED = "attachment:"
 _PICTURE = re.compile(
@@ -21,22 +22,27 @@ _PICTURE = re.compile(
 )
 
 
-def paste_neighbours(notebook: NotebookNode, folder: Path) -> None:
-    """Attach each picture that the text shows from a file, so the notebook needs no other file."""
+def paste_neighbours(cell: NotebookNode, folder: Path, may_be_private: bool) -> None:
+    """Attach each picture that the text shows from a file, so the cell needs no other file."""
 
-    def pasted(found: re.Match[str], cell: NotebookNode) -> str:
+    def pasted(found: re.Match[str]) -> str:
         source = (found["source"] or "").strip("<>")
         if found["code"] or urlsplit(source).scheme:
             return found[0]
         if not (file := folder / unquote(source)).is_file():
             raise SkiplabError(f"It shows the picture {source}, and there is no file {file}.")
+        if not may_be_private and file.resolve().is_relative_to((folder / PRIVATE).resolve()):
+            raise SkiplabError(
+                f"It shows the picture {source}, and students get nothing from `{PRIVATE}`. "
+                "Move the picture out of that folder, or show it in a presenter's note."
+            )
         content, kind = file.read_bytes(), mimetypes.guess_type(file)[0] or "image/png"
         name = _name_for(content, kind)
         cell.setdefault("attachments", {})[name] = {kind: base64.b64encode(content).decode()}
         return f"{found['lead']}{_PASTED}{name}"
 
-    for cell in _text_cells(notebook):
-        cell.source = _PICTURE.sub(partial(pasted, cell=cell), cell.source)
+    if cell.cell_type == "markdown":
+        cell.source = _PICTURE.sub(pasted, cell.source)
 
 
 def take_out_pictures(notebook: NotebookNode, prefix: str) -> dict[str, bytes]:

@@ -15,6 +15,7 @@ from skiplab.exercises.catalogue import exercises_by_lesson
 from skiplab.exercises.checking import worked_solution
 from skiplab.exercises.exercise import Exercise
 
+_CALL_OF_SOLUTION = re.compile(r"^[^#\n]*\bsolution\(", re.MULTILINE)
 _HEADING_OUTSIDE_CODE = re.compile(r"(?s:```.*?```)|^#{1,6} +(.+)", re.MULTILINE)
 
 
@@ -30,11 +31,11 @@ class _Page:
     def __init__(self) -> None:
         self.cells: list[NotebookNode] = []
         self._asked: list[parts.Prediction] = []
-        self._fold_waits_for: list[int] = []  # It is empty when no fold is open.
+        self._open_fold: list[int] | None = None  # The guesses that it waits for.
 
     def add(self, part: parts.Part) -> None:
         at_stake = self._at_stake(part)
-        # Text such as a summary could give any earlier answer away.
+        # A summary or a playground's picture could give any earlier answer away.
         any_earlier = at_stake or [prediction.number for prediction in self._asked]
         match part:
             case parts.Note():
@@ -44,8 +45,6 @@ class _Page:
                 self._show(new_markdown_cell(_question(part)))
             case parts.Answer():
                 self._add_answer(part, any_earlier)
-            case parts.Result():
-                self._show(part.cell, any_earlier)
             case parts.OurVersion():
                 listing = f"```python\n{part.cell.source}\n```"
                 self._show(new_markdown_cell(_fold("Our version, which the lesson uses", listing)))
@@ -54,23 +53,34 @@ class _Page:
                 for name in part.checks:
                     if exercise := _our_exercises().get(name):
                         self._show(new_markdown_cell(_help_with(exercise)))
-            case parts.Code() if at_stake and part.cell.outputs and type(part) is not parts.Diagram:
-                self._show(_changed(part.cell, outputs=[]))
-                metadata = {**part.cell.metadata, "tags": ["remove-input"]}
-                outputs = _changed(part.cell, metadata=metadata, id=f"{part.cell.id[:50]}-outputs")
-                self._show(outputs, at_stake)
+            case parts.Code() if _CALL_OF_SOLUTION.search(part.cell.source):
+                pass  # Its saved output may be the solution of an exercise in `private`.
+            case parts.Result():
+                self._hide(part.cell, any_earlier)
+            case parts.Diagram():
+                self._show(_outputs_of(part.cell))
+            case parts.Playground():
+                self._add_code(part.cell, any_earlier)
+            case parts.Code():
+                self._add_code(part.cell, at_stake)
             case _:
                 self._show(part.cell)
         for prediction in self._asked:
             if prediction.settled_at == part.place:
-                self._show(new_markdown_cell(_outcome(prediction)), at_stake or [prediction.number])
+                self._hide(new_markdown_cell(_outcome(prediction)), at_stake or [prediction.number])
 
     def _at_stake(self, part: parts.Part) -> list[int]:
         """Return the predictions that are not yet settled, or else the last one of this section."""
         unsettled = [each.number for each in self._asked if each.settled_at >= part.place]
-        return unsettled or [
-            each.number for each in self._asked[-1:] if each.section == part.section
-        ]
+        latest = [each.number for each in self._asked[-1:] if each.section == part.section]
+        return unsettled or latest
+
+    def _add_code(self, cell: NotebookNode, waits_for: list[int]) -> None:
+        if waits_for and cell.outputs:
+            self._show(_changed(cell, outputs=[]))
+            self._hide(_outputs_of(cell), waits_for)
+        else:
+            self._show(cell)
 
     def _add_answer(self, part: parts.Answer, waits_for: list[int]) -> None:
         text = part.cell.source.strip()
@@ -79,26 +89,26 @@ class _Page:
             self._show(new_markdown_cell(heading))
         # A heading would begin a new section of the page, and so end the fold.
         text = _HEADING_OUTSIDE_CODE.sub(_in_bold, text)
-        self._show(new_markdown_cell(text), waits_for, "The text" if part.heading else "The result")
+        self._hide(new_markdown_cell(text), waits_for, "The text" if part.heading else "The result")
 
-    def _show(
-        self, cell: NotebookNode, waits_for: list[int] | None = None, label: str = "The result"
-    ) -> None:
-        """Add a cell. Neighbours that wait for the same guesses share one fold."""
-        if waits_for != self._fold_waits_for:
-            self.end_fold()
-        if waits_for and not self._fold_waits_for:
+    def _show(self, cell: NotebookNode) -> None:
+        self.end_fold()
+        self.cells.append(cell)
+
+    def _hide(self, cell: NotebookNode, waits_for: list[int], label: str = "The result") -> None:
+        """Put a cell into a fold. Neighbours that wait for the same guesses share one."""
+        if waits_for != self._open_fold:
             numbers = " ".join(map(str, waits_for))
-            summary = f"<summary>{label}<span> opens when you have guessed</span></summary>"
-            fold = f'<details class="result" data-waits-for="{numbers}">{summary}'
-            self.cells.append(new_markdown_cell(fold))
-            self._fold_waits_for = waits_for
+            when = "<span> opens when you have guessed</span>" if waits_for else ""
+            fold = f'<details class="result" data-waits-for="{numbers}">'
+            self._show(new_markdown_cell(f"{fold}<summary>{label}{when}</summary>"))
+            self._open_fold = waits_for
         self.cells.append(cell)
 
     def end_fold(self) -> None:
-        if self._fold_waits_for:
+        if self._open_fold is not None:
             self.cells.append(new_markdown_cell("</details>"))
-        self._fold_waits_for = []
+        self._open_fold = None
 
 
 def _in_bold(found: re.Match[str]) -> str:
@@ -107,6 +117,12 @@ def _in_bold(found: re.Match[str]) -> str:
 
 def _changed(cell: NotebookNode, **changes: object) -> NotebookNode:
     return from_dict({**cell, **changes})
+
+
+def _outputs_of(cell: NotebookNode) -> NotebookNode:
+    """Return a cell that shows the outputs of this one, and not its code."""
+    metadata = {**cell.metadata, "tags": ["remove-input"]}
+    return _changed(cell, metadata=metadata, id=f"{cell.id[:50]}-outputs")
 
 
 def _question(prediction: parts.Prediction) -> str:

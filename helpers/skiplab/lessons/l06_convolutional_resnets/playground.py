@@ -57,7 +57,9 @@ def photo_namer(
     best answers, by name.
     """
 
-    def draw(uploads: Sequence[Mapping[str, Any]], path: str) -> Picture:
+    def draw(uploads: Sequence[Any] | Mapping[str, Any], path: str) -> Picture:
+        if isinstance(uploads, Mapping):  # Colab's ipywidgets 7 gives the files by their names.
+            uploads = list(uploads.values())
         # A file manager's "Copy as path" puts quotation marks round the path.
         source = path.strip(" \"'") or (uploads[0]["content"] if uploads else None)
         try:

@@ -23,32 +23,36 @@ function begin(settings, isTraining = true) {
   trainer = new Trainer(settings, show);
   showSettings(settings);
   showBlocks(settings.depth, toggleBlock);
-  showPreset(settings);
+  markPreset(settings);
   say("#notice", "");
-  place.max = place.value = String(settings.depth);
+  place.max = String(settings.depth);
+  place.value = place.max;
   showInAddress(fragmentOf(settings));
   proceed(isTraining);
 }
 
 function beginFromAddress() {
   const { settings, ignored } = settingsIn(location.hash);
-  for (const story of document.querySelectorAll(".story")) story.toggleAttribute("hidden", true);
   begin(settings);
+  showStory();
   if (ignored.length) {
     const names = ignored.join(", ").slice(0, 80);
     say("#notice", `These parts of the address made no sense, so the defaults apply: ${names}`);
   }
 }
 
-/** A preset's story stays while the reader follows it and changes the settings. @param {Settings} settings */
-function showPreset(settings) {
+/** @param {Settings} settings */
+function markPreset(settings) {
   const address = fragmentOf({ ...settings, seed: DEFAULTS.seed });
-  const chosen = presets.find(
-    (button) => fragmentOf(settingsIn(button.value).settings) === address,
-  );
   for (const button of presets) {
-    button.ariaPressed = String(button === chosen);
-    if (chosen) find(`#${button.id}-story`, HTMLElement).hidden = button !== chosen;
+    button.ariaPressed = String(fragmentOf(settingsIn(button.value).settings) === address);
+  }
+}
+
+/** Show the marked preset's story. It stays while the reader follows it and changes the settings. */
+function showStory() {
+  for (const button of presets) {
+    find(`#${button.id}-story`, HTMLElement).hidden = button.ariaPressed !== "true";
   }
 }
 
@@ -101,7 +105,10 @@ whenClicked("#reseed", () => {
 });
 whenClicked("#play", playJourney);
 for (const button of presets) {
-  button.addEventListener("click", () => begin(settingsIn(button.value).settings));
+  button.addEventListener("click", () => {
+    begin(settingsIn(button.value).settings);
+    showStory();
+  });
 }
 whenSettingChanges((change) => begin({ ...trainer.experiment.settings, ...change }));
 place.addEventListener("input", () => {

@@ -19,10 +19,10 @@ PRESETS = (
         "Deeper can be worse",
         "depth=32",
         "degradation",
-        "With 32 blocks and BatchNorm, the residual network learns the spirals and the plain one "
-        "does not. Look for a learning rate that saves it. Then lower the depth to 4, and the "
-        "plain network learns them too, so its extra blocks were what held it back. (Without "
-        "BatchNorm it can manage 32 blocks on so small a task, but only at a low rate.)",
+        "With 32 blocks, the residual network learns the spirals, and the plain one does not, "
+        "whatever its learning rate. Now lower the depth to 4, and the plain network learns them "
+        "too. So its extra blocks made it worse. Both networks use BatchNorm, as the ResNets of "
+        "2015 did. With no normalisation, a low rate can save 32 plain blocks on so small a task.",
     ),
     Preset(
         "half",
@@ -45,11 +45,12 @@ PRESETS = (
     Preset(
         "identity",
         "Start at zero",
-        "norm=none&zero=true&rate=0.001",
+        "depth=64&norm=none&zero=true&rate=0.0003",
         "residual_layers",
         "A residual block whose branch is zero hands on its input unchanged, so it is safe to add. "
         "Press Reset to see the untrained networks: the residual one's activations are the same "
-        "after every block. It still learns. Turn the zero start off, and compare its first loss.",
+        "after every block. It still learns. Turn the zero start off, press Reset again, and "
+        "compare the untrained network's loss.",
     ),
     Preset(
         "lesion",
@@ -63,7 +64,7 @@ PRESETS = (
     Preset(
         "flow",
         "Points that flow",
-        "depth=20&norm=none&scale=0.25&rate=0.001&data=rings",
+        "depth=20&norm=none&scale=0.25",
         "residual_flows",
         "When training has ended, press Play under “The points on their way”. Each residual block "
         "moves the points only a little, so they flow smoothly until the two classes are apart. "

@@ -2,7 +2,7 @@
 
 project = html_title = "skiplab"
 copyright = "The skiplab authors"
-extensions = ["myst_nb"]
+extensions = ["myst_nb", "sphinx.ext.githubpages"]  # Otherwise GitHub would drop `_static`.
 exclude_patterns = ["extra", "static"]
 
 nb_execution_mode = "off"
