@@ -169,6 +169,7 @@ def test_no_rate_saves_the_plain_network(modules, rate):
     assert min(wrong(modules, address, 1000)[0] for address in addresses) > 0.1
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_stream_explodes_unless_its_branches_are_small_or_zero(modules, seed):
     def untrained(address):
@@ -185,6 +186,7 @@ def test_a_stream_explodes_unless_its_branches_are_small_or_zero(modules, seed):
     assert wrong(modules, f"{SETTINGS['identity']}&seed={seed}", 1000)[1] < 0.05
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_deleted_block_wrecks_only_the_plain_network(modules, seed):
     script = """address => {
@@ -198,6 +200,7 @@ def test_a_deleted_block_wrecks_only_the_plain_network(modules, seed):
     assert max(whole) < 0.02 and plain > 0.25 and residual < 0.02
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_residual_networks_points_move_in_smaller_steps(modules, seed):
     script = """address => {

@@ -116,6 +116,7 @@ def test_a_deleted_lesson_and_the_instructors_slides_leave_the_book_and_the_user
     (lessons / "51_answers.ipynb").unlink()
     own = ["CNAME", "slides/51_answers.pdf", "pictures/logo.png", "notebooks/50_new-Copy1.ipynb"]
     for name in own:
+        (out / name).parent.mkdir(exist_ok=True)
         (out / name).write_text("mine")
     assert build(lessons) == 0
     files = [path for path in out.rglob("*") if path.is_file()]
