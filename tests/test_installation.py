@@ -19,7 +19,7 @@ from lab_server import fetch, running_lab
 from notebook_files import edit
 from own_course import make_course
 from skiplab.course.notebooks.reading import read_notebook, records
-from support import LESSONS, ROOT, TEST_TOOLS
+from support import LESSONS, ROOT, TEST_TOOLS, in_tiers
 
 pytestmark = pytest.mark.installs
 
@@ -75,7 +75,7 @@ def install(kind, folder):
     return python, site / "skiplab"
 
 
-@pytest.mark.parametrize("kind", ["wheel", "sdist", "git"])
+@pytest.mark.parametrize("kind", in_tiers(["wheel", "sdist", "git"], ["wheel", "git"]))
 def test_it_copies_and_opens_the_lessons_with_their_data(tmp_path, kind):
     python, installed = install(kind, tmp_path)
     where = "import skiplab as s; print(len(s.load_mnist()[0]), s.basics.locations.DATA)"
@@ -109,7 +109,11 @@ def test_an_instructors_own_exercises_are_marked_from_a_wheel(tmp_path):
     assert marks == [("ana", "2", "6"), ("bo", "0", "6")]
 
 
-@pytest.mark.parametrize("locale", [{}, NO_UTF_8], ids=["usual locale", "no UTF-8"])
+@pytest.mark.parametrize(
+    "locale",
+    [pytest.param({}, marks=pytest.mark.exhaustive), NO_UTF_8],
+    ids=["usual locale", "no UTF-8"],
+)
 def test_a_lesson_runs_from_a_read_only_installation_in_an_awkward_place(tmp_path, locale):
     home = tmp_path / "Zoë's cours d'été"
     home.mkdir()

@@ -1,4 +1,4 @@
-"""The lessons' playgrounds. Each shows when its call is a cell's last line."""
+"""The lessons' playgrounds. Each returns one, which shows as a cell's last line."""
 
 from typing import Any
 
@@ -6,11 +6,11 @@ from skiplab.basics import retired
 from skiplab.basics.lesson_parts import offered, offered_names
 
 
-def two_networks() -> None:
-    """Show the playground in which a plain and a residual network train inside the page."""
-    from skiplab.playgrounds.in_page.in_a_notebook import show_page
+def two_networks() -> object:
+    """Return the playground in which a plain and a residual network train inside the page."""
+    from skiplab.playgrounds.in_page.in_a_notebook import PageInFrame
 
-    show_page()
+    return PageInFrame()
 
 
 def __getattr__(name: str) -> Any:

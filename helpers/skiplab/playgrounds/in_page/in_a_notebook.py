@@ -9,10 +9,12 @@ from skiplab.playgrounds.in_page.page import page_html
 from skiplab.playgrounds.playground import show_widget
 
 
-def show_page() -> None:
-    # As a widget, the page is not saved with the notebook, and needs no trust from Jupyter.
-    frame = ipywidgets.HTML(
-        '<iframe title="Train two networks" style="width: 100%; height: 900px; border: 0" '
-        f'srcdoc="{escape(page_html({}))}"></iframe>'
-    )
-    show_widget(frame, WITHOUT_THE_PAGE)
+class PageInFrame:
+    """It is shown as a widget, which is not saved with the notebook and needs no trust."""
+
+    def _ipython_display_(self) -> None:
+        frame = ipywidgets.HTML(
+            '<iframe title="Train two networks" style="width: 100%; height: 900px; border: 0" '
+            f'srcdoc="{escape(page_html({}))}"></iframe>'
+        )
+        show_widget(frame, WITHOUT_THE_PAGE)
