@@ -318,7 +318,7 @@ def errors_at_its_best_rate(make_layer, rates=RATES):
 #
 # - **Ask:** "Which result would show that our explanation is wrong?"
 # - **Likely guess:** A, from the last chart.
-# - **Change live:** Change `32), stack(make_layer, depth=32)` to `4), stack(make_layer, depth=4)`. Do the starting weights still matter, with only four layers?
+# - **Change live:** Change `nn.Linear(40, 32), stack(make_layer, depth=32)` to `nn.Linear(40, 32), stack(make_layer, depth=4)`. Do the starting weights still matter, with only four layers?
 #
 # </details>
 
