@@ -25,7 +25,7 @@ def open_deck(page, tmp_path):
     pytest.importorskip("myst_nb", reason="the book needs the `book` extra")
     from skiplab.course.book.pages import write_source
 
-    write_source(tmp_path, {})
+    copy_fixed_files(tmp_path, Edition(is_instructors=True))
     (tmp_path / "static").rename(tmp_path / "_static")
     folder = tmp_path / "slides"
     folder.mkdir()

@@ -66,7 +66,7 @@ def naming(lesson: str) -> Iterator[None]:
 
 def write_source(source: Path, lessons: list[Lesson], edition: Edition) -> None:
     """Write Sphinx's source folder. Sphinx copies its subfolder `extra` into the book as it is."""
-    _copy_fixed_files(source, edition)
+    copy_fixed_files(source, edition)
     files = [lesson.file for lesson in lessons]
     decks = _write_decks(source, lessons) if edition.is_instructors else {}
     labels = {SLIDES: "Slides"} | {path.tag: path.label for path in SHORT_PATHS}
@@ -110,7 +110,7 @@ def _symptom_table(lessons: list[Lesson]) -> str:
     return ""
 
 
-def _copy_fixed_files(source: Path, edition: Edition) -> None:
+def copy_fixed_files(source: Path, edition: Edition) -> None:
     for folder in ("extra", "static", PICTURES):
         (source / folder).mkdir(parents=True)
     # Only the contents are copied, so that a read-only installation makes no read-only book.
