@@ -23,7 +23,8 @@ def showing(form, content):
 def open_deck(page, tmp_path):
     """Writes two decks into a book's folder, with the book's scripts, and opens the first."""
     pytest.importorskip("myst_nb", reason="the book needs the `book` extra")
-    from skiplab.course.book.pages import write_source
+    from skiplab.course.book.edition import Edition
+    from skiplab.course.book.pages import copy_fixed_files
 
     copy_fixed_files(tmp_path, Edition(is_instructors=True))
     (tmp_path / "static").rename(tmp_path / "_static")
