@@ -27,6 +27,7 @@ _LESSON_LINK = re.compile(r"\[([^\]]*)\]\((\d\d_[^)/]*\.ipynb)\)")
 
 _ROW_OF_A_LESSON = re.compile(rf"\n\| *{_LESSON_LINK.pattern} *\|.*")
 _HEADING = re.compile(r"^(#{1,6}) +(.*\S)", re.MULTILINE)
+_MINUTES = re.compile(r"\*\*It takes\*\* about (\d+) minutes")
 _PREDICT = re.compile(r"\*\*Predict(?:ion)?[.:!]?\*\*", re.IGNORECASE)
 _LETTER = r"\*\*\(?([A-Z])[.):]?\*\*[.):]?"
 _OPTION = re.compile(rf"^[> ]*(?:[-*+] +)?{_LETTER} +(.+)", re.MULTILINE)
@@ -115,6 +116,17 @@ class Lesson:
                 f"{self.file} has no title. Begin its first cell with `# A heading`."
             )
         return self.parts[0].heading
+
+    @property
+    def minutes(self) -> int:
+        """How long its first cell says that it takes, or 0 if it does not say."""
+        found = _MINUTES.search(self.notebook.cells[0].source)
+        return int(found[1]) if found else 0
+
+    @property
+    def cells_without_notes(self) -> list[NotebookNode]:
+        """Its cells, without the presenter's notes."""
+        return [part.cell for part in self.parts if not isinstance(part, parts.Note)]
 
     @property
     def exercises(self) -> list[str]:

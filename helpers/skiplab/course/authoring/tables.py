@@ -20,18 +20,18 @@ _TABLE = re.compile(r"^\| Lesson \|.*(\n\|.*)*", re.MULTILINE)
 class Entry(NamedTuple):
     file: str
     title: str
-    minutes: str
+    minutes: int
     part: int
     question: str
     finding: str
 
 
-def entry_of(lesson: NotebookNode, file: str) -> Entry:
-    title = lesson_of(lesson, file).title
-    minutes = re.search(r"\*\*It takes\*\* about (\d+) minutes", lesson.cells[0].source)
-    if not minutes:
+def entry_of(notebook: NotebookNode, file: str) -> Entry:
+    lesson = lesson_of(notebook, file)
+    title = lesson.title
+    if not lesson.minutes:
         raise SkiplabError(f"Let the first cell of {file} say `**It takes** about 60 minutes`.")
-    about = lesson.metadata.get("skiplab")
+    about = notebook.metadata.get("skiplab")
     kinds = {"part": int, "question": str, "finding": str}
     for name, kind in kinds.items():
         if not (isinstance(about, dict) and isinstance(about.get(name), kind)):
@@ -40,7 +40,7 @@ def entry_of(lesson: NotebookNode, file: str) -> Entry:
                 f"{file} has no `{name}` for the tables of lessons. Give it {what}, under "
                 "`skiplab` in the header of its text. docs/authoring.md shows how."
             )
-    return Entry(file, title, minutes[1], *(about[name] for name in kinds))
+    return Entry(file, title, lesson.minutes, *(about[name] for name in kinds))
 
 
 def entries_in(folder: Path) -> list[Entry]:

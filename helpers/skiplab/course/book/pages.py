@@ -132,7 +132,7 @@ def _write_page(
         (source / PICTURES / name).write_bytes(picture)
     page = lesson_of(still, lesson.file)
     if edition.is_instructors:
-        still.cells = [part.cell for part in page.parts if not isinstance(part, Note)]
+        still.cells = page.cells_without_notes
         links = " · ".join([*links_to_notebook(lesson.file, edition), *slides])
         forms = f"This lesson as: {links}"
     else:

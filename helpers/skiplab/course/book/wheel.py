@@ -14,7 +14,6 @@ from skiplab.basics import locations
 from skiplab.basics.files import zipped
 from skiplab.course.lesson import read_lesson
 from skiplab.course.notebooks.reading import as_bytes
-from skiplab.course.parts import Note
 
 # The other files there describe this installation, and one of them holds its path.
 _ABOUT_THE_PACKAGE = ("METADATA", "WHEEL", "entry_points.txt", "licenses")
@@ -51,7 +50,7 @@ def _files_in(folder: Path, place: str) -> dict[str, Path]:
 
 def _without_notes(path: Path) -> bytes:
     lesson = read_lesson(path)
-    lesson.notebook.cells = [part.cell for part in lesson.parts if not isinstance(part, Note)]
+    lesson.notebook.cells = lesson.cells_without_notes
     return as_bytes(lesson.notebook)
 
 

@@ -11,7 +11,6 @@ from skiplab.course.lesson import Lesson
 
 SHEET = "HOMEWORK.md"
 _TEMPLATE = Path(__file__).with_name("homework_sheet.md")
-_LESSONS_MINUTES = re.compile(r"\*\*It takes\*\* about (\d+) minutes")
 _EXERCISES_MINUTES = re.compile(r"^\*(\d+) minutes\b", re.MULTILINE)
 _PLAYGROUND = "Playground: "
 
@@ -45,7 +44,7 @@ def _tasks_in(lesson: Lesson) -> list[_Task]:
     for part in lesson.parts:
         if part.heading.startswith("Exercise "):
             title = part.heading.removeprefix("Exercise ")
-            minutes = _minutes_in(part, _EXERCISES_MINUTES)
+            minutes = _minutes_of_exercise(part)
         elif isinstance(part, parts.Exercise):
             if part.checks:
                 tasks.append(_Task(title or ", ".join(part.checks), minutes, _is_main(part)))
@@ -63,7 +62,7 @@ def _sentence_on_time(lessons: list[Lesson]) -> str:
     """Add up the time, or return "" if a lesson or an exercise does not give its own."""
     tasks = [task for lesson in lessons for task in _tasks_in(lesson)]
     for_exercises = [task.minutes for task in tasks]
-    for_main_paths = [_minutes_in(lesson.parts[0], _LESSONS_MINUTES) for lesson in lessons]
+    for_main_paths = [lesson.minutes for lesson in lessons]
     if 0 in for_exercises or 0 in for_main_paths:
         return ""
     # A lesson's own time includes the exercises of its main path, but not the later ones.
@@ -90,8 +89,8 @@ def _is_main(part: parts.Part) -> bool:
     return not part.section.startswith("Going further")
 
 
-def _minutes_in(part: parts.Part, pattern: re.Pattern[str]) -> int:
-    found = pattern.search(part.cell.source)
+def _minutes_of_exercise(heading: parts.Part) -> int:
+    found = _EXERCISES_MINUTES.search(heading.cell.source)
     return int(found[1]) if found else 0
 
 

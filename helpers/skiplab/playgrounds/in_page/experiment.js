@@ -8,7 +8,7 @@ import { Random } from "random";
 /** @import { Design } from "network" */
 /** @import { Settings } from "settings" */
 
-export const BATCH_SIZE = 32;
+const BATCH_SIZE = 32;
 
 export class Run {
   /** @param {"plain" | "residual"} name @param {Design} design @param {number} rate */

@@ -7,7 +7,7 @@ import { journey, survey } from "survey";
 /** @import { Settings } from "settings" */
 
 /** Training stops by itself after this many steps, to spare a phone's battery. */
-export const STEPS_A_ROUND = 1000;
+const STEPS_A_ROUND = 1000;
 const STEPS_A_PICTURE = 20;
 const MILLISECONDS_A_SLICE = 25;
 
