@@ -185,7 +185,9 @@ class Block(nn.Module):
 
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="443360d5"
-# A network is a row of these blocks, between two `Linear` layers. The first, the **stem**, turns the input into the stream, and the last, the **head**, turns the stream into logits. Lesson 1 found that a residual branch should start small. So we scale each branch by $1/\sqrt{\text{depth}}$, for this reason: the variances of unrelated terms add up, and that factor divides each branch's variance by the depth. So all the branches together add about as much variance as one unscaled branch would. A plain network gets the same scale, and does not notice it, because the next BatchNorm undoes it. In a residual network the scale does matter, since it sets how large the branch is beside the shortcut.
+# A network is a row of these blocks, between two `Linear` layers. The first, the **stem**, turns the input into the stream, and the last, the **head**, turns the stream into logits.
+#
+# Lesson 1 found that a residual branch should start small, so we scale each branch by $1/\sqrt{\text{depth}}$. With 16 blocks, that is 1/4. A variance is made of squares, so each branch's variance falls to 1/16. The variances of unrelated terms add up, so the 16 branches together add as much variance as one unscaled branch would. A plain network gets the same scale, and does not notice it, because the next BatchNorm undoes it. In a residual network the scale does matter, since it sets how large the branch is beside the shortcut.
 
 # %% id="7595862f"
 class Network(nn.Module):
@@ -624,16 +626,16 @@ claim(
 )
 
 # %% [markdown] slideshow={"slide_type": "subslide"} tags=["answer"] id="8fe98605"
-# The claim compares the identity with whichever of the two is better. Whatever stands on the shortcut is applied once in every block. After 16 blocks the input has been halved 16 times, while the last branch has been halved at most once. So the output is almost all branch, and almost no input, much as in a plain network. The almost shut gate starts close to the identity, and it does about as well: the difference lies within the seeds' spread. (We gave every kind of shortcut the rate that was best for the identity.)
+# The claim compares the identity with whichever of the two is better. Whatever stands on the shortcut is applied once in every block. After 16 blocks the input has been halved 16 times, while the last branch has been halved at most once. So the output is almost all branch, and almost no input, much as in a plain network. The almost shut gate starts close to the identity, and its mean error is about the same, although its seeds differ far more from each other. (We gave every kind of shortcut the rate that was best for the identity.)
 
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="The same test, with 110 layers" tags=["answer"] id="c5d3d5cf"
 # He and his colleagues [tried such variants](https://arxiv.org/abs/1603.05027) in 2016, with 110 convolutional layers on small photographs (CIFAR-10). These are their test errors, in per cent. "Fails" means an error above 20%.
 #
-# | Identity | Shortcut × 0.5 | Shortcut and branch × 0.5 | Gate, bias 0 to −5 | Gate, best bias |
+# | Identity | Shortcut × 0.5 | Shortcut and branch × 0.5 | Gate, bias 0 to −5 | Gate, bias −6 |
 # |--:|--:|--:|--:|--:|
 # | 6.61 | fails | 12.35 | fails | 8.70 |
 #
-# We agree about halving. We differ about the gate: a bias of −4 failed for them, and does well for us. One possible reason is that their input had to pass 54 gates, and ours only 16.
+# We agree about halving. We differ about the gate: a bias of −4 failed for them, and does well for us. Their gate had to start even more tightly shut. One possible reason is that their input had to pass 54 gates, and ours only 16.
 
 # %% [markdown] slideshow={"slide_type": "slide"} tags=["exercise"] id="abc26795"
 # ### Exercise 5.3: a small leak
@@ -699,7 +701,9 @@ claim(
 # The plain network's activations keep their size, and its gradient **explodes**: it grows by about the same factor at every layer, on its way back. The residual network's gradient grows hundreds of times less. Its stream grows instead, since every block adds to it, and that is the subject of lesson 14.
 
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="Where the factor comes from" tags=["answer"] id="7d92d502"
-# Follow a unit with mean 0 and variance 1 through a ReLU and the next BatchNorm. The ReLU sets half of its values to zero, so their mean square becomes 0.5. They are no longer centred: for normally distributed values, their mean is now 0.4. So their variance is only $0.5 - 0.4^2 = 0.34$. BatchNorm divides by $\sqrt{0.34}$ to repair that, and by the chain rule it divides the gradient by the same number. But the ReLU only blocks half of the gradient's entries. (The `Linear` layer between the two scales both directions alike, so we leave it out.)
+# A ReLU shrinks the activations more than it shrinks the gradient, and the next BatchNorm enlarges both alike. So the gradient comes out too large.
+#
+# To see by how much, follow a unit with mean 0 and variance 1, as from `torch.randn`. The ReLU sets half of its values to zero, so their mean square becomes 0.5, and their mean rises to 0.4. A variance is the mean square minus the squared mean, so theirs is only $0.5 - 0.4^2 = 0.34$. BatchNorm divides by $\sqrt{0.34}$ to repair that, and by the chain rule it divides the gradient by the same number. But the ReLU only blocks half of the gradient's entries. (The `Linear` layer between the two scales both directions alike, so we leave it out.)
 #
 # | | The ReLU multiplies it by | BatchNorm multiplies it by | Together |
 # |:--|--:|--:|--:|

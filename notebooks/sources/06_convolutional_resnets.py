@@ -284,7 +284,7 @@ def with_published_weights(model):
 network = with_published_weights(ResNet18())
 
 # %% [markdown] slideshow={"slide_type": "slide"} tags=["lecture"] id="5f9caf5a"
-# Published weights expect inputs like those that they were trained on. The usual preparation for ImageNet takes a square of 224 × 224 pixels from the middle of the picture. Each colour is then **standardised**: we subtract its mean over ImageNet, and divide by its standard deviation.
+# Published weights expect inputs like those that they were trained on. The usual preparation for ImageNet takes a square of 224 × 224 pixels from the middle of the picture. Each colour is then **standardised**: we subtract its mean over ImageNet, and divide by its standard deviation. At the other end, `softmax` turns the logits into probabilities, which are positive and add up to 1.
 
 # %% tags=["lecture"] id="386d7317"
 middle_square = v2.Compose([v2.Resize(256), v2.CenterCrop(224)])
@@ -321,7 +321,7 @@ playgrounds.photo_namer(look_at, portrait)
 # %% [markdown] slideshow={"slide_type": "slide"} tags=["lecture"] id="7dda48be"
 # In code of your own, `look_at(skiplab.open_picture("cat.jpg"))` does the same.
 #
-# A sensible answer does not prove that the network is wired rightly. The real test is to give two networks the same weights and the same input, and to compare all their outputs. As a control, we also test a network whose blocks have forgotten their shortcuts.
+# A sensible answer does not prove that the network is wired rightly. The real test is to give two networks the same weights and the same input, and to compare all their outputs. As a control, we also test a network whose blocks have forgotten their shortcuts. They inherit all their layers from `BasicBlock`, and only their `forward` is new. (`ResNet` is the package's general version of the class that you wrote.)
 
 # %% tags=["lecture"] id="a926cbea"
 class PlainBlock(BasicBlock):
@@ -475,7 +475,7 @@ claim(
 )
 
 # %% [markdown] slideshow={"slide_type": "subslide"} tags=["answer"] id="a506eaa2"
-# A 3 × 3 convolution widens the field by one position on each side. In the first stage, positions lie 4 pixels apart, so the stage adds 4 convolutions × 2 sides × 4 pixels = 32 pixels to the stem's 11. In the third stage, positions lie 16 pixels apart, except for that stage's first convolution, which still reads the finer grid of the stage before. By the fourth stage, one position sees the whole photograph.
+# A 3 × 3 convolution widens the field by one position on each side. In the first stage, positions lie 4 pixels apart, so the stage adds 4 convolutions × 2 sides × 4 pixels = 32 pixels to the stem's 11. Each later stage doubles the distance between positions, but its first convolution still reads the finer grid of the stage before. So the second stage adds 2 × (4 + 8 + 8 + 8) = 56 pixels, and the third adds 2 × (8 + 16 + 16 + 16) = 112. That makes 11 + 32 + 56 + 112 = 211. By the fourth stage, one position sees the whole photograph.
 #
 # This is one reason why networks for photographs are deep. Small kernels are cheap, but it takes many layers of them to see a whole object. And lesson 5 showed that many layers need shortcuts in order to train.
 
@@ -605,7 +605,7 @@ class SmallResNet(nn.Module):
 
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="2ed9f6cd"
-# > **Predict.** A linear classifier with three tiny residual blocks on top (lesson 3's N4) gets about 700 of the 10,000 test digits wrong, after four epochs. How many does this network get wrong, after one?
+# > **Predict.** Lesson 3 puts three tiny residual blocks on top of a linear classifier. That network gets about 700 of the 10,000 test digits wrong, after four epochs. How many does this network get wrong, after one?
 # >
 # > - **A.** Fewer than 150.
 # > - **B.** About 300.

@@ -367,12 +367,16 @@ with_schedule = attempt(fast_resnet, partial(sgd, rate=0.2), up_and_down)
 #
 # SGD moves each weight in proportion to its gradient. Suppose that one weight has the gradient 10, and another has 0.5. The rate has to be low, or else the first weight overshoots. But at that rate, the second weight hardly moves. It would be better to give both a step of the same size.
 #
-# A real layer has the same problem with whole *patterns* of weights. Think of its weights as a matrix, with one row for each kernel. Its gradient is a matrix too. If that has the rows (10.5, 9.5) and (9.5, 10.5), it is 10 times the pattern "raise all four weights", plus 0.5 times the pattern "make the two kernels differ". We call each pattern a **direction**, and its factor its **strength**. A few directions are very strong, and all the others are weak. So most of a step of SGD goes into teaching the layer the same few things.
+# A real layer has the same problem with whole *patterns* of weights. Think of its weights as a matrix, with one row for each kernel. Its gradient is a matrix too, and can be split into patterns:
+#
+# $$\begin{pmatrix} 10.5 & 9.5 \\ 9.5 & 10.5 \end{pmatrix} = 10 \begin{pmatrix} 1 & 1 \\ 1 & 1 \end{pmatrix} + 0.5 \begin{pmatrix} 1 & -1 \\ -1 & 1 \end{pmatrix}$$
+#
+# The first pattern changes all four weights alike, and the second makes the two kernels differ. We call each pattern a **direction**, and its factor its **strength**. A few directions are very strong, and all the others are weak. So most of a step of SGD goes into teaching the layer the same few things.
 #
 # **Muon** is an optimizer from 2024, by Keller Jordan and others, that evens this out. It keeps the directions of the update, and gives them all about the same strength. That is called **orthogonalising** the matrix.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="768530be"
-# **An example.** The matrix `lopsided` holds our two gradients, 10 and 0.5, on its diagonal. Each is a direction of its own. `orthogonalise` brings both strengths roughly to 1. They come out as 0.72 and 1.20, which is even enough, considering that one was twenty times the other. The function works just as well when the directions are patterns that spread over the whole matrix. It is called a Newton–Schulz iteration, and its three constants are Jordan's. You do not need to follow why it works.
+# **An example.** The matrix `lopsided` holds our two gradients, 10 and 0.5, on its diagonal. Each is a direction of its own. `orthogonalise` brings both strengths roughly to 1. They come out as 0.72 and 1.20, which is even enough, considering that one was twenty times the other. (The method is rough, so their order can even swap.) The function works just as well when the directions are patterns that spread over the whole matrix. It is called a Newton–Schulz iteration, and its three constants are Jordan's. You do not need to follow why it works.
 
 # %% id="0bacbaba"
 def orthogonalise(matrix):
@@ -548,7 +552,7 @@ def fit(model, optimizer, epochs, path):
 
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="29f4892c"
-# This is the lesson's long run, of three or four minutes on two cores, from one seed. It has nine epochs, a wider network, batches of 256 and some weight decay. Its learning rate stays high for longer, so do not worry if its first epochs score less than your one-epoch runs did. Do not give augmentation much of the credit: in a trial of six epochs, it added only about one point. Its checkpoint goes into a new temporary folder, so the cell starts afresh each time that you run it. With a name of your own, such as `"photographs.pt"`, you could interrupt the cell and run it again, and it would go on.
+# This is the lesson's long run, of three or four minutes on two cores, from one seed. It has nine epochs, a wider network, batches of 256 and some weight decay. Its learning rate stays high for longer, so do not worry if its first epochs score less than your one-epoch runs did. The checkpoint goes into a new temporary folder, so the cell starts afresh each time that you run it. With a name of your own, such as `"photographs.pt"`, you could interrupt the cell and run it again, and it would go on.
 
 # %% id="d6410e65"
 EPOCHS, WIDTHS = 9, (48, 64, 128)
@@ -562,6 +566,9 @@ accuracies = fit(network, muon, EPOCHS, checkpoint_path)
 one_epoch_only = {"step 3": with_muon["accuracy"]}
 plots.curves({"step 4": accuracies}, "epoch", "validation accuracy, %", baselines=one_epoch_only)
 
+
+# %% [markdown] slideshow={"slide_type": "subslide"} id="4e0b7a91"
+# Step 4 changed several things at once. Do not give augmentation much of the credit for its gain: in a trial of six epochs, augmentation added only about one point.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="76a2d57b"
 # ### Step 5: ask twice
@@ -745,7 +752,7 @@ def three_runs(layers, residual, width=8, rate=0.1):
 #
 # <details><summary>Make your guess, then open the answer</summary>
 #
-# **B.** Eight layers train well enough without shortcuts. At twenty, the plain network is already far behind.
+# **B.** Eight layers train well enough without shortcuts. At twenty, the plain network is already far behind after our 300 steps. In the paper's far longer runs on ImageNet, 18 plain layers still kept up.
 #
 # </details>
 
@@ -797,9 +804,9 @@ claim(
 )
 
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="Our figure, beside the paper's" tags=["answer"] id="29dbd104"
-# (The second claim's number is the smaller of the two gains.) This is lesson 5's degradation, on real photographs. Each added layer makes the plain network worse, and it is worse on the photographs that it was trained on, so the cause is not overfitting. With shortcuts, the same layers and the same starting weights train at every depth.
+# (The second claim's number is the smaller of the two gains.) All the errors are high, because the runs are tiny, so look at the gaps between the lines. This is lesson 5's degradation, on real photographs. Each added layer makes the plain network worse, and it is worse on the photographs that it was trained on, so the cause is not overfitting. With shortcuts, the same layers and the same starting weights train at every depth.
 #
-# In our 300 steps, the shortcuts remove most of the harm of depth, and the added layers do not yet bring a gain. In the paper's 64,000 steps they do. These are its test errors for residual networks, in per cent. The last is a mean of five runs, of which the best had 6.43. Its plain networks got worse with depth, as ours do.
+# In our 300 steps, the shortcuts remove most of the harm of depth, and the added layers do not yet bring a gain. In the paper's 64,000 steps they do. Its plain networks got worse with depth, as ours do, and its residual networks got better. The table has their test errors, in per cent. The figure for 110 layers is the mean of five runs.
 #
 # | Layers | 20 | 32 | 44 | 56 | 110 |
 # |:--|--:|--:|--:|--:|--:|

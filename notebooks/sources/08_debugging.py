@@ -36,7 +36,7 @@ from skiplab import solution  # noqa: F401 (for you to call)
 # %% [markdown] slideshow={"slide_type": "slide"} id="3791253d"
 # ## 1. A healthy network
 #
-# A doctor must know what healthy looks like, and so must we. This network has 31 `Linear` layers: a **stem** that reads the image, 14 blocks with two layers each, and a **head** that gives the ten scores. A block computes $x + F(x)$, with its branch scaled by $1/\sqrt{14}$ as in lesson 5. With `keep=0`, it is a plain block. `he_linear` makes a `Linear` layer with lesson 4's He initialisation, which for 64 inputs means random weights with a standard deviation of $\sqrt{2/64} = 0.18$.
+# A doctor must know what healthy looks like, and so must we. This network has 31 `Linear` layers: a **stem** that reads the image, 14 blocks with two layers each, and a **head** that gives the ten logits. A block computes $x + F(x)$, with its branch scaled by $1/\sqrt{14}$ as in lesson 5. With `keep=0`, it is a plain block. `he_linear` makes a `Linear` layer with lesson 4's He initialisation, which for 64 inputs means random weights with a standard deviation of $\sqrt{2/64} = 0.18$.
 
 # %% id="5e478e0a"
 class Block(nn.Module):
@@ -96,10 +96,13 @@ healthy = new_case()
 healthy_accuracies = three_accuracies(new_case)
 print(f"The healthy network gets {healthy_accuracies.mean():.0f}% of the test digits right.")
 
+# %% [markdown] id="7c1d52e8"
+# That is no more than lesson 0's single layer got, because we train so briefly. It is enough to tell a healthy network from a sick one.
+
 # %% [markdown] slideshow={"slide_type": "slide"} id="e864b82d"
 # ## 2. The method
 #
-# When that number is 10%, it tells you that something is wrong, but not what. Very different faults all end in the same bad score. So we ask five smaller questions, each of which has a known right answer. The cheap ones come first, and each relies on those before it. There is no use in tuning the learning rate of a network that is given the wrong labels.
+# A sick network may get only 10% right. That tells you that something is wrong, but not what, since very different faults all end in the same bad accuracy. So we ask five smaller questions, each of which has a known right answer. The cheap ones come first, and each relies on those before it. There is no use in tuning the learning rate of a network that is given the wrong labels.
 
 # %% id="502c1f98"
 plots.diagram_debugging()
@@ -146,7 +149,7 @@ check("first-loss", (with_10, with_1000))
 #
 # <details><summary>Make your guess, then open the answer</summary>
 #
-# **C.** The scores grow with the inputs. The network still knows nothing, but now it is very sure of its random answers, and the cross-entropy punishes a sure, wrong answer hard.
+# **C.** The logits grow with the inputs. The network still knows nothing, but now it is very sure of its random answers, and the cross-entropy punishes a sure, wrong answer hard.
 #
 # </details>
 
@@ -154,7 +157,7 @@ check("first-loss", (with_10, with_1000))
 # <details><summary><small>Presenter's note</small></summary>
 #
 # - **Ask:** "Is guessing the worst that a network can do?"
-# - **Likely guess:** C, from those who remember that large scores make softmax sure.
+# - **Likely guess:** C, from those who remember that large logits make softmax sure.
 # - **Change live:** Change `255 * unscaled.images` to `10 * unscaled.images`. The first loss is then only 3 to 6, and the network still trains.
 #
 # </details>
@@ -181,7 +184,7 @@ claim(
 
 
 # %% [markdown] tags=["answer"] id="ea235aa2"
-# A first loss far above that of guessing means that the scores are too large. Either the inputs are too large, or the network makes them so. A first loss that is *right* proves less. A network that always outputs zeros has exactly the loss of guessing too, and may be quite unable to learn.
+# A first loss far above that of guessing means that the logits are too large. Either the inputs are too large, or the network makes them so. A first loss that is *right* proves less. A network that always outputs zeros has exactly the loss of guessing too, and may be quite unable to learn.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="2fb8bf24"
 # ### Step 3: overfit one batch
@@ -211,7 +214,7 @@ def overfit_one_batch(case, steps=100):
 #
 # <details><summary>Make your guess, then open the answer</summary>
 #
-# **A.** Learning by heart works for any labels. But after a first softmax, the scores lie between 0 and 1, and from such scores the second softmax can never make a sure answer.
+# **A.** Learning by heart works for any labels. But after a first softmax, the outputs lie between 0 and 1, and from such numbers the second softmax can never make a sure answer.
 #
 # </details>
 
@@ -258,7 +261,7 @@ claim(
 # %% [markdown] slideshow={"slide_type": "slide"} id="b26d6148"
 # ### Step 4: look at each layer
 #
-# Steps 2 and 3 tell you *that* the network is at fault. To find *where*, we need its **activations**, which are the outputs of its layers. We need not edit the network to get them. A **hook** is a function that PyTorch calls each time that a module has run. It is given the module, the module's inputs, and its output.
+# Steps 2 and 3 tell you *that* something is wrong. To find *where*, we need its **activations**, which are the outputs of its layers. We need not edit the network to get them. A **hook** is a function that PyTorch calls each time that a module has run. It is given the module, the module's inputs, and its output.
 
 # %% tags=["nbval-check-output"] id="d1b21f18"
 def print_shape(layer, layer_inputs, output):
@@ -306,7 +309,7 @@ def record(model, layers, inputs):
 # %% [markdown] slideshow={"slide_type": "slide"} id="e99c2f15"
 # We take three measurements at each block, and at the head. (A **unit** is one of the 64 numbers that a layer outputs.)
 #
-# - **The signal** is how much the output differs from one example to the next: each unit's standard deviation over the batch, averaged over the units. A layer that gives every image the output (5, 5, 5) has large values, but no signal. It has forgotten its input.
+# - **The signal** is how much the output differs from one example to the next: each unit's standard deviation over the batch, averaged over the units. Lesson 5 called it the spread. A layer that gives every image the output (5, 5, 5) has large values, but no signal. It has forgotten its input.
 # - **The gradient** tells how hard the loss pulls on the block's first `Linear` layer. We take the norm of that layer's `weight.grad`. Where it is zero, those weights cannot learn.
 # - **The dead units** are the units of the ReLU that output zero for *every* example in the batch. A ReLU passes no gradient where it outputs zero, so the weights that lead to a dead unit get no push that could bring it back.
 
@@ -338,7 +341,7 @@ look_at_layers(healthy)
 #
 # - **A steady slope** across many powers of ten means that every block has the same fault.
 # - **A jump** by a factor of 100 or more means that this one place has it.
-# - **Zeros spread.** The signal runs forwards, so look at the *first* place where it is zero. The gradient runs backwards, so look at the *last* place where it is zero.
+# - **A zero is passed on.** The signal runs forwards, so look at the *first* place where it is zero. The gradient runs backwards, so look at the *last* place where it is zero.
 # - **Dead units** are a cause only if nearly all the units of a layer are dead. When a signal has vanished or exploded, up to half of them may be dead as a side effect.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="bd1af5ec"
@@ -455,7 +458,7 @@ sick = {f"case {letter}": sick_accuracies(letter) for letter in "ABCDE"}
 plots.dots({"healthy": healthy_accuracies, **sick}, "test accuracy, %")
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="75756680"
-# All five fail, and the scores do not say why. For each case, go through the steps in order, and run each line in a cell of its own. Step 3 only tells you *that* something is wrong, so go on to steps 4 and 5 to learn what.
+# All five fail, and the accuracies do not say why. For each case, go through the steps in order, and run each line in a cell of its own. Step 3 only tells you *that* something is wrong, so go on to steps 4 and 5 to learn what.
 #
 # ```python
 # look_at_data(case_a)
@@ -672,7 +675,7 @@ for module_name, signal in list(signals_of_b.items())[-5:]:
 # %% [markdown] slideshow={"slide_type": "slide"} id="6c6cc411"
 # ## 4. A tool that measures for you
 #
-# Now that you can take the measurements yourself, you can let a tool take them. `diagnose` works on any PyTorch model. It finds the blocks by itself, runs one batch forwards and backwards, and makes a trial of a few steps of training. It works on a copy of the weights, so your model stays as it is. You give it the model, the data and the rate. Here is its report on case D. It names a layer as PyTorch does, counting from 0, so `blocks.6` is the seventh block. In the chart, that is position 8, because the stem comes first.
+# Now that you can take the measurements yourself, you can let a tool take them. `diagnose` works on any PyTorch model. It finds the blocks by itself, runs one batch forwards and backwards, and makes a trial of a few steps of training. It works on a copy of the weights, so your model stays as it is. You give it the model, the data and the rate. Here is its report on case D. It names a layer as PyTorch does, counting from 0, so `blocks.6` is the seventh block. In the chart, a shaded band with a finding's number marks the place of that finding.
 
 # %% id="c8115e0a"
 def report_on(case):
@@ -722,7 +725,7 @@ print([number for number, block in enumerate(one_missing) if not hands_on_its_in
 
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="9a5667cd"
-# **Do the examples stay apart?** Run an image in two different batches, in evaluation mode. Apart from rounding, it must get the same scores both times. If it does not, the examples **leak** into each other. The usual causes are a `reshape` where a `transpose` was needed, a mean or a softmax along the batch's axis, and an attention layer or an LSTM of PyTorch's that was not given `batch_first=True`. This stem deals the pixels of each image out over the whole batch.
+# **Do the examples stay apart?** Run an image in two different batches, in evaluation mode. Apart from rounding, it must get the same logits both times. If it does not, the examples **leak** into each other. The usual causes are a `reshape` where a `transpose` was needed, and a mean or a softmax along the batch's axis. Another is that PyTorch's layers for sequences, such as `nn.LSTM`, expect the batch on the second axis, unless you give them `batch_first=True`. This stem deals the pixels of each image out over the whole batch.
 
 # %% id="e376dea2"
 class WrongFlatten(nn.Module):
@@ -793,10 +796,10 @@ claim(
 # | Symptom | Measure | Likely causes, and their cures |
 # |:--|:--|:--|
 # | The first loss is far too high. | the inputs' range; each layer's signal | **Unscaled inputs:** scale them. **Exploding signal:** use He initialisation, and scale or normalise the branches. |
-# | The first loss is NaN. | the first NaN among the layers | **NaN in the data:** clean it. **A division by zero, or a bad root or logarithm:** add a small number first. |
+# | The first loss is NaN (not a number). | the first NaN among the layers | **NaN in the data:** clean it. **A division by zero, or a bad root or logarithm:** add a small number first. |
 # | The loss shoots up. | a sweep of the rate | **Rate too high:** lower it, or add a warm-up. |
 # | The loss hardly moves, even on one batch. | where the signal and the gradient end; a sweep | **Vanishing signal:** add shortcuts. **Dead units, zero weights or a `detach` on the only path:** start biases at 0 and a norm's weights at 1, and remove the `detach`. **Rate too low:** raise it. |
-# | The loss stops halfway. | the outputs' sum | **Softmax twice:** give the loss the raw scores. |
+# | The loss stops halfway. | the outputs' sum | **Softmax twice:** give the loss the raw logits. |
 # | One batch is learned, but not the dataset. | pictures and labels; one example in two batches | **Wrong labels:** repair the data. **Examples that leak:** repair the operation that crosses the batch's axis. |
 # | Only the test score is bad. | both sets of data, in evaluation mode | **BatchNorm in the wrong mode:** call `eval()`. **Different processing:** make it the same. **Overfitting:** add data. |
 # | More blocks do not help. | each shortcut; the gradients | **A faulty shortcut:** write exactly `x + branch(x)`. **Dead branches:** start only their last layer at zero. |

@@ -11,7 +11,7 @@
 #
 # **How can a gradient have the right size, and still be useless?**
 #
-# Lessons 4 and 5 left us with a puzzle. He initialisation stops the gradients from vanishing, and yet a deep plain network still trains badly. Something else must be going wrong, which the gradient's size does not show. In this lesson we find it. Then we test our explanation, by building a deep network that trains with no shortcuts at all.
+# Lessons 4 and 5 left us with a puzzle. He initialisation stops the gradients from vanishing, and yet a deep plain network still trains badly. Something else must be going wrong, which the gradient's size does not show. In this lesson we find it. (We leave out lesson 5's BatchNorm, so that the gradient neither fades nor grows.) Then we test our explanation, by building a deep network that trains with no shortcuts at all.
 #
 # **Afterwards you can** read a picture of a network's singular values, and test an explanation by taking its cause away.
 #
@@ -142,7 +142,7 @@ claim(
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="What the gradient's size does not show" tags=["answer"] id="27dbb6ce"
 # The deep plain network has squashed a ball of inputs into something like a needle. Its few largest singular values are still of an ordinary size, and they are enough to give the gradient an ordinary norm. So a measurement of the gradient's size finds nothing wrong. But along most directions, next to nothing gets through. Going forwards, inputs that differ in those directions look the same to the head. Going backwards, every gradient is bent towards the same few directions, whatever mistake the network has made. Papers call this **rank collapse**.
 #
-# The residual network's curve hardly changes with depth. (The half that we did not draw is healthy too: even its 64th value is about 0.2.) Each of its layers is the identity plus something small, so the factors that multiply are all close to 1.
+# The residual network's curve hardly changes with depth. Each of its layers is the identity plus a branch, and the deeper the stack, the smaller we scale each branch. So the total stretch stays about the same. (The half that we did not draw is healthy too: even its 64th value is about 0.2.)
 
 # %% [markdown] slideshow={"slide_type": "slide"} tags=["exercise"] id="c41f7d20"
 # ### Exercise 13.2: measure agreement
@@ -194,14 +194,14 @@ claim(
 )
 
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="A suspect" tags=["answer"] id="f2c6487b"
-# Two random vectors of 64 numbers have a cosine of about 0.1, and after the residual stack they are still almost unrelated. After the plain stack they lie much closer to one line. So whatever mistake the network makes on this input, its first layers are told to move along much the same line, one way or the other. Most of the news about *which* mistake it was has been lost on the way.
+# Two random vectors of 64 numbers have a cosine of about 0.1, and the residual stack raises that only a little. After the plain stack, they lie much closer to one line. So whatever mistake the network makes on this input, its first layers are told to move along much the same line, one way or the other. Most of the news about *which* mistake it was has been lost on the way.
 #
 # Now we have a suspect: perhaps the plain network trains badly *because* it has lost most directions. But shortcuts change many things at once, so their success does not prove that.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="9635eace"
 # ## 3. Take the cause away
 #
-# A real test removes the suspect, changes nothing else, and looks whether the failure goes too. So we want a *plain* network whose singular values are all equal. We can get one by choosing its starting weights, with two tools.
+# A real test removes the suspect, changes nothing else, and looks whether the failure goes too. So we want a *plain* network that lets 32 directions through its 64 units, as one ReLU does, and stretches all 32 equally, however deep it is. We can get one by choosing its starting weights, with two tools.
 #
 # **The first tool is for the `Linear`.** An **orthogonal** matrix only rotates or reflects, so it turns a circle into the same circle. All its singular values are 1, and so are those of any product of such matrices.
 #
@@ -263,7 +263,7 @@ four_spectra = {name: over_seeds(make_layer, 32) for name, make_layer in designs
 plots.curves(four_spectra, "direction", "singular value", log=True)
 
 # %% [markdown] id="0f1099a4"
-# With both tools, all 32 directions of $z$ are stretched equally. (The line lies at $\sqrt{2}$ and not at 1, only because of how we measure. The Jacobian nudges one of the 64 inputs at a time, and that nudge shows in two outputs, once with each sign.) The mirror alone does not prevent the collapse.
+# With both tools, all 32 directions of $z$ are stretched equally. (The line lies at $\sqrt{2}$ and not at 1, only because of how we measure. A nudge of 1 to one of the 64 inputs shows in two outputs, once with each sign, and the vector (1, −1) has the length $\sqrt{2}$.) The mirror alone does not prevent the collapse.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="da0a2be1"
 # Now we put each stack of 32 layers between a stem and a head, and train it on MNIST-1D for 438 steps of Adam. Training is free to change every weight. As in lesson 5, we use a one-cycle schedule, and give each design the learning rate that is best for it, here over three seeds.
