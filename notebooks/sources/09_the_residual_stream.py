@@ -279,7 +279,7 @@ def accuracy_of(model):
 
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="e6cfe444"
-# We train with the optimizer Adam, for 400 steps. `LambdaLR` multiplies the learning rate by what our function returns. The rate climbs from near zero during the first steps, which is called a **warm-up**, and falls to zero in the last quarter. `live_losses` gives a list that draws the losses while we append them.
+# We train with the optimizer Adam, for 400 steps. (Its `betas` say how slowly it forgets old gradients, and ours are usual for transformers.) `LambdaLR` multiplies the learning rate by what our function returns. The rate climbs from near zero during the first steps, which is called a **warm-up**, and falls to zero in the last quarter. `live_losses` gives a list that draws the losses while we append them.
 
 
 # %% id="d3063eeb"
@@ -379,11 +379,12 @@ claim(
     "One wide block, and two blocks without shortcuts, each get less than 50% right",
     torch.maximum(one_wide_block["accuracy"], no_shortcuts["accuracy"]),
     below=50,
+    measuring="the accuracy of the better of the two, for each seed",
     id="rivals-do-not",
 )
 
 # %% [markdown] slideshow={"slide_type": "subslide"} tags=["answer"] id="495afac5"
-# (The second claim's numbers are the better of the two rivals, for each seed.) The loss of the two blocks falls suddenly, when they find the rule. The wide block does better than guessing, because it can see which letters are in the cycle, and which of them have not come up lately. But it does not find the rule. So on this task depth matters, and more weights are no substitute for it.
+# The loss of the two blocks falls suddenly, when they find the rule. The wide block does better than guessing, because it can see which letters are in the cycle, and which of them have not come up lately. But it does not find the rule. So on this task depth matters, and more weights are no substitute for it.
 #
 # The plain network has the depth, but does not find the rule in these 400 steps either. In a convolutional network it takes many layers before shortcuts matter. In this transformer, they matter already with two blocks. One reason is that an attention layer without a shortcut replaces a token by a mean of tokens. Exercise 9.5 asks whether that is the only reason.
 
@@ -416,7 +417,9 @@ plots.attention_maps(attention_maps(recaller, example), spelled(example))
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="Reading the maps" tags=["answer"] id="55ca910a"
 # **Block 2 fetches the answer.** Take the bottom row of the right-hand map, which belongs to the last token. Go down from its darkest square, and read the letter of that column. It is an earlier copy of the letter that must come *next*. The same holds for all the rows in the lower half.
 #
-# **Block 1 looks one step back.** In the left-hand map, the dark squares form a line just below the diagonal, which means that each token reads the token before it. The line stops halfway, since the first half already holds the whole cycle of letters. Below it, block 1 looks elsewhere, sometimes even at the right letter. But a map shows only where a token looks, and not whether the network uses what it reads there. So we will test our reading with an experiment.
+# **Block 1 looks one step back.** In the left-hand map, the dark squares form a line just below the diagonal, which means that each token reads the token before it. Why does the line stop halfway? No cycle is longer than 16 letters, so block 2 can find every answer in about the first half of the sequence, and indeed the right half of its map is empty. Since block 2 does not read the later tokens, block 1 has no reason to prepare them.
+#
+# But a map shows only where a token looks, and not whether the network uses what it reads there. So we will test our reading with an experiment.
 
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="An explanation in two steps" tags=["answer"] id="b7e14c09"
 # How does block 2 know where the answer lies? Take the short sequence **K M P K**, whose next letter is M. The maps suggest two steps.
@@ -424,7 +427,7 @@ plots.attention_maps(attention_maps(recaller, example), spelled(example))
 # 1. Block 1 writes a note into each token's stream. The M gets the note "the letter before me is K".
 # 2. In block 2, the last K asks "who has the note that K came before it?". The M has, so the K copies the letter M from it, and gives that as its answer.
 #
-# The second step reads two things from one stream: the note, which block 1 added, and the token's own letter, which came along the shortcuts. An attention head that does this is called an **induction head**. Olsson and others found such heads in language models of many sizes.
+# The second step reads two things from the M's stream. It finds the M by its note, which block 1 added. Then it copies the letter M itself, which came along the shortcuts. An attention head that does this is called an **induction head**. Olsson and others found such heads in language models of many sizes.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="4483635c"
 # A map only suggests an explanation. To test it, we **intervene**: we change what block 1's attention writes, and see whether block 2 behaves as the explanation says it must.
@@ -567,17 +570,19 @@ claim(
     "With no warm-up, pre-norm's mean accuracy is over 40 points above post-norm's",
     (pre - post).mean(),
     above=40,
+    measuring="pre-norm's accuracy minus post-norm's, in percentage points",
     id="pre-norm-needs-no-warm-up",
 )
 claim(
     "A warm-up raises post-norm's mean accuracy by over 30 points",
     (warmed_post - post).mean(),
     above=30,
+    measuring="the accuracy with a warm-up minus that without one, in percentage points",
     id="warm-up-rescues-post-norm",
 )
 
 # %% [markdown] slideshow={"slide_type": "subslide"} tags=["answer"] id="de0a482b"
-# Both claims measure a difference between two accuracies. Post-norm can do the task just as well. But it is harder to get started, and needs a warm-up or a lower learning rate. Xiong and others traced this to its large gradients at the start of training, and showed that pre-norm can do without the warm-up. When one run costs millions, a design that forgives a poor choice of settings is worth a lot, and most large language models now have their norms inside the branches.
+# Post-norm can do the task just as well. But it is harder to get started, and needs a warm-up or a lower learning rate. Xiong and others traced this to its large gradients at the start of training, and showed that pre-norm can do without the warm-up. When one run costs millions, a design that forgives a poor choice of settings is worth a lot, and most large language models now have their norms inside the branches.
 
 # %% [markdown] slideshow={"slide_type": "slide"} tags=["exercise"] id="b789cef2"
 # ### Exercise 9.5: which shortcut matters?
@@ -608,7 +613,7 @@ claim(
 # ## What these experiments do not show
 #
 # - That one block could never learn recall. With five times the steps and 16 heads, ours reached 37%. Sanford, Hsu and Telgarsky prove that a network of one layer needs very many more weights than a network of two, as the sequences grow long.
-# - That a plain transformer can never learn recall. With lesson 10's optimizer and five times the steps, two seeds reached 71% and 99%.
+# - That a plain transformer can never learn recall. With lesson 10's optimizer and five times the steps, we saw it reach 71% from one seed, and 99% from another.
 # - That every layer of a real language model has a job which is so easy to name.
 #
 # **To read:** Vaswani and others, [Attention Is All You Need](https://arxiv.org/abs/1706.03762) (2017). Olsson and others, [In-context Learning and Induction Heads](https://arxiv.org/abs/2209.11895) (2022). Xiong and others, [On Layer Normalization in the Transformer Architecture](https://arxiv.org/abs/2002.04745) (2020). Sanford, Hsu and Telgarsky, [One-layer transformers fail to solve the induction heads task](https://arxiv.org/abs/2408.14332) (2024).
@@ -648,7 +653,7 @@ def split(writes):
 
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="a93e8590"
-# We send each part through the norm's learned weight and through the head. A writer's *credit* is its part of the right letter's logit, minus its mean part of all 26 logits. This method is called **direct logit attribution**.
+# We send each part through the norm's learned weight and through the head. Each part then adds something to all 26 logits. A writer's *credit* is how much more it adds to the right letter than to the average letter. This method is called **direct logit attribution**.
 
 
 # %% id="847c79ff"

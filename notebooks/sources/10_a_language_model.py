@@ -294,7 +294,7 @@ for reader, read in [(8, 7), (41, 40), (8, 4), (41, 37)]:
     print(f"The query at place {reader}, and the key at {read}: {scores[reader, read]:.3f}")
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="8599961f"
-# Your `Attention` class needs no change. We hand it an `attend` that rotates the queries and the keys first. The learned positions now have little to do, so we start them at zero, where they add no noise to the stream.
+# Your `Attention` class needs no change. We hand it an `attend` that rotates the queries and the keys first. The learned positions now have little to do. We keep them, so that your `GPT` needs no change either, and start them at zero, where they add no noise to the stream.
 
 
 # %% id="0acb318c"
@@ -462,14 +462,17 @@ claim(
     "bigrams",
     plain_losses - counted["bigrams"],
     above=0,
+    measuring="the plain model's loss minus that of the bigrams",
     id="plain-is-below-bigrams",
 )
 
 # %% [markdown] slideshow={"slide_type": "subslide"} tags=["answer"] id="97fc414a"
-# The claim's number is how far the plain model's loss lies above that of the bigrams. Eight additions, two in each block, which have no weights at all, make the difference between words and loose letters. With the shortcuts, the head sees each character's embedding from the first step on. The model can learn bigrams at once, and the blocks then add corrections. Without them, all eight branches must first learn to hand the character on, before the model can learn anything from it.
+# Eight additions, two in each block, which have no weights at all, make the difference between words and loose letters. With the shortcuts, the head sees each character's embedding from the first step on. The model can learn bigrams at once, and the blocks then add corrections. Without them, all eight branches must first learn to hand the character on, before the model can learn anything from it.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="d399bf3f"
-# If that explanation is right, we can help the plain model in another way. Let each token begin by attending mostly to *itself*, so that attention hands it on. A token's score for itself is its query times its own key. If the two are equal, that is a vector's dot product with itself, which is larger than its dot product with any other vector of that length. So we start the keys and the queries with the same matrix. We choose an *orthogonal* one, which keeps lengths, so that no token wins merely by being long. This is the strongest simple rival to shortcuts that we found.
+# If that explanation is right, we can help the plain model in another way. Let each token begin by attending mostly to *itself*, so that attention hands it on. Among vectors of the same norm, a vector has the largest dot product with itself: (3, 4) · (3, 4) = 25, but (3, 4) · (4, 3) = 24. So a token attends most to itself if its key equals its query.
+#
+# We therefore start the keys and the queries with the same matrix. We choose an *orthogonal* one, which keeps each vector's norm, so that no key wins merely by being large. This is the strongest simple rival to shortcuts that we found.
 
 
 # %% id="456941a1"
@@ -493,6 +496,7 @@ claim(
     "Even with a careful start, the plain model's loss is over 0.2 above the residual model's",
     careful_losses - usual_losses,
     above=0.2,
+    measuring="the difference between the two losses",
     id="shortcuts-beat-a-careful-start",
 )
 
@@ -502,7 +506,7 @@ claim(
 # %% [markdown] slideshow={"slide_type": "slide"} id="db2b9dab"
 # ## 6. Deep, or wide?
 #
-# Shortcuts let us choose depth. Should we? One block with a width of 120 has about as many weights as our four blocks of 64. We give it six heads, since our four blocks have eight between them. Then we compare in two ways. At **equal size**, the single block gets the same 250 steps. But it is also quicker, so at **equal time** it gets 375 steps. The printed seconds show how well that fits your computer, if nothing else keeps it busy. The last claim's number is the wide block's loss minus that of the four blocks.
+# Shortcuts let us choose depth. Should we? One block with a width of 120 has about as many weights as our four blocks of 64. We give it six heads, so that it can look at several places at once, as the four blocks can with two heads each. Then we compare in two ways. At **equal size**, the single block gets the same 250 steps. But it is also quicker, so at **equal time** it gets 375 steps. The printed seconds show how well that fits your computer, if nothing else keeps it busy.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="13d2ac3b"
 # > **Predict.** How does the single wide block compare with the four narrow ones?
@@ -547,6 +551,7 @@ claim(
     "At equal size and steps, one wide block's mean loss is over 0.04 above that of four blocks",
     (same_size_losses - usual_losses).mean(),
     above=0.04,
+    measuring="the wide block's loss minus that of the four blocks",
     id="depth-at-equal-size",
 )
 claim(
@@ -554,6 +559,7 @@ claim(
     (same_time_losses - usual_losses).mean(),
     above=-0.04,
     below=0.04,
+    measuring="the same difference, after the wide block's longer run",
     id="level-at-equal-time",
 )
 
@@ -661,11 +667,12 @@ claim(
     "None of the three ideas lowers the mean loss by as much as 0.05",
     max((usual_losses - each).mean() for each in ideas.values()),
     below=0.05,
+    measuring="the largest fall in the loss that any of the three gave",
     id="refinements-are-small",
 )
 
 # %% [markdown] slideshow={"slide_type": "subslide"} tags=["answer"] id="6945c08d"
-# The claim's number is the largest fall in the loss that any of the three gave. In our run, all three intervals contain 0, and reach about 0.02 to either side of their means. So none of the three ideas can be seen at this size. A gain of one per cent of the loss, which is valuable in a large model, would be hidden inside our intervals. To see it, you would need a deeper model, a longer run and more seeds.
+# In our run, all three intervals contain 0, and reach about 0.02 to either side of their means. So none of the three ideas can be seen at this size. That uncertainty is itself about one per cent of the loss. A gain of that size is valuable in a large model, and three seeds cannot reliably show it. To see it, you would need a deeper model, a longer run and more seeds.
 #
 # That is worth knowing when you read a paper. One run of each design could easily have made any of these ideas look like a gain, or like a loss.
 

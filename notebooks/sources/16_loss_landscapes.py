@@ -44,7 +44,7 @@ plots.diagram_slice()
 # **An example.** The loss $w_1^2 + 4 w_2^2$ is lowest at $(0, 0)$. Along $d = (1, 0)$ its slice is $t^2$, and along $(0, 1)$ it is $4t^2$: a valley half as wide.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="ddcd0bab"
-# We need some trained networks. They classify digits, and their branch is BatchNorm, ReLU and `Linear`, twice over. (Lesson 5's "Going further" writes out `normed_branch` and `DeepClassifier`.) As in He's ResNets, the branches have no factor such as $1/\sqrt{\text{depth}}$. They can train without one, because each begins with a BatchNorm. So a branch stays the same size while the stream grows, and is soon small beside it. We take a deep plain network, a deep residual one, and a shallow plain one as a control. Each takes 782 steps of Adam at its own best learning rate, from three seeds.
+# We need some trained networks. They classify digits, and their branch is BatchNorm, ReLU and `Linear`, twice over. (Lesson 5's "Going further" writes out `normed_branch` and `DeepClassifier`.) As in He's ResNets, the branches have no factor such as $1/\sqrt{\text{depth}}$. Such a factor helps, but a branch with a BatchNorm in it can train without one. It stays the same size while the stream grows, and is soon small beside it. We take a deep plain network, a deep residual one, and a shallow plain one as a control. Each takes 782 steps of Adam at its own best learning rate, from three seeds.
 
 
 # %% id="6ef7c169"
@@ -77,13 +77,15 @@ def trained(build):
     return models
 
 
-def errors_of(models):
-    return [100 * (1 - result.accuracy) for result in evaluate(models, test_set)]
+def errors_of(models, dataset):
+    return [100 * (1 - result.accuracy) for result in evaluate(models, dataset)]
 
 
 # %% slideshow={"slide_type": "slide"} slide_title="The trained networks" id="8f565f22"
 networks = {name: trained(build) for name, build in designs.items()}
-show_table(["test error, %"], {name: [errors_of(models)] for name, models in networks.items()})
+scored_on = [Subset(train_set, range(10_000)), test_set]
+errors = {name: [errors_of(networks[name], each) for each in scored_on] for name in networks}
+show_table(["training error, %", "test error, %"], errors)
 
 # %% tags=["nbval-check-output"] id="445eb712"
 dimensions = count_parameters(networks["plain, 16 blocks"][0])
@@ -125,7 +127,7 @@ def slices(models, make_direction, distances):
 # %% [markdown] slideshow={"slide_type": "slide"} id="a2ff0b3e"
 # ## 2. Two networks, one function
 #
-# Before we compare networks, we should test our method on a case whose answer we know. In a plain network, every `Linear` but the head's is followed by a BatchNorm, which divides by the standard deviation. So if we multiply those layers' weights by 10, the network computes the very same function in training mode. We call the result the network's *inflated twin*.
+# Before we compare networks, we should test our method on a case whose answer we know. In a plain network, every `Linear` but the head's feeds a BatchNorm, in the same block or the next, which divides by the standard deviation. So if we multiply those layers' weights by 10, the network computes the very same function in training mode. We call the result the network's *inflated twin*.
 
 
 # %% id="cbd2202f"
@@ -281,7 +283,7 @@ planes = {name: plane(models[0]) for name, models in networks.items()}
 plots.surfaces(planes, GRID)
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="95023464"
-# Here are the same three landscapes from above, as maps. Each line joins points of equal loss. To back the picture with a number, we count the **local minima**: the points that lie lower than all their eight neighbours. A smooth bowl has just one.
+# Here are the same three landscapes from above, as maps. Each line joins points of equal loss. To back the picture with a number, we count the **local minima**: the points that lie lower than all their eight neighbours. A smooth bowl has just one. (They are minima only within this plane. Some other direction may still lead down from them.)
 
 # %% id="57256e22"
 plots.contours(planes, GRID)
@@ -449,7 +451,8 @@ plots.curves(falls, "learning rate", "fall in the loss", log_x=True)
 # %% slideshow={"slide_type": "subslide"} id="cd6c6965"
 best_fall = {name: max(by_rate.values(), key=torch.mean) for name, by_rate in falls.items()}
 claim(
-    "With each at its own best rate, one step helps the residual network more than the plain one",
+    "With each at its own best rate, one step helps the deep residual network more than the "
+    "deep plain one",
     difference(best_fall["residual, 16 blocks"], best_fall["plain, 16 blocks"]),
     above=0,
     measuring="the residual network's fall in the loss minus the deep plain network's",
@@ -460,6 +463,9 @@ claim(
 # At the start of training, the deep plain network's landscape is rugged at a far finer scale than our maps could show. Its gradient is correct, but only over a tiny distance, so a step along it gains little. Even at its best rate, the loss falls by only a fraction of what the other two networks gain. Balduzzi and others, who saw the same effect when they changed the *input* a little, called such gradients **shattered**.
 #
 # In the residual network, the gradient can go round each branch, so it passes far fewer ReLUs that might switch. It is not as steady as the gradient of a shallow network. But it holds over a far longer distance than the deep plain network's, and its steps do lower the loss.
+
+# %% [markdown] slideshow={"slide_type": "subslide"} tags=["answer"] id="b58e20c4"
+# If you have read [lesson 13](13_gradients.ipynb), you saw a deep plain network whose gradients were too much *alike*. That was another test. There the weights stood still and the mistake changed, so the gradient should have changed too. Here the task stays the same and the weights hardly move, so the gradient should stay as it was. A useful gradient must pass both tests.
 
 # %% [markdown] slideshow={"slide_type": "slide"} tags=["exercise"] id="2c2f804a"
 # ### Exercise 16.3: walk from one network to another
