@@ -16,7 +16,7 @@
 #
 # **Afterwards you can** train a ResNet on colour images with nothing but PyTorch, make that training faster and better, and read a confusion matrix.
 #
-# **It builds on** degradation from [lesson 5](05_degradation.ipynb), and the blocks of [lesson 6](06_convolutional_resnets.ipynb). **It takes** about 110 minutes, with the exercises. On two processor cores, about nine of those minutes are spent computing. The lesson downloads 170 MB of photographs, once.
+# **It builds on** degradation from [lesson 5](05_degradation.ipynb), and the blocks of [lesson 6](06_convolutional_resnets.ipynb). **It takes** about 110 minutes, with the exercises. On two processor cores, about eight of those minutes are spent computing. The lesson downloads 170 MB of photographs, once.
 
 # %% slideshow={"slide_type": "skip"} id="42164d3c"
 import tempfile

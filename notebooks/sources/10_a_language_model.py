@@ -16,7 +16,7 @@
 #
 # **Afterwards you can** assemble and train a GPT, sample text from it, judge its loss against simple rivals, and read the block of a current language model.
 #
-# **It builds on** the attention and the block of [lesson 9](09_the_residual_stream.ipynb). **It takes** about 100 minutes, with the exercises. On two processor cores, about ten of those minutes are spent computing.
+# **It builds on** the attention and the block of [lesson 9](09_the_residual_stream.ipynb). **It takes** about 100 minutes, with the exercises. On two processor cores, five to ten of those minutes are spent computing.
 
 # %% slideshow={"slide_type": "skip"} id="391db859"
 import time
@@ -27,8 +27,8 @@ import torch.nn.functional as F
 from torch import nn
 
 from skiplab import Muon, check, claim, count_parameters, counting_loss, difference, get_device
-from skiplab import live_losses, load_austen, load_text, playgrounds, plots, rotated, seeds
-from skiplab import show_table, your_code
+from skiplab import live_losses, load_austen, load_text, playgrounds, plots, progress_bar, rotated
+from skiplab import seeds, show_table, your_code
 from skiplab import solution  # noqa: F401 (for you to call)
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="b862859b"
@@ -228,7 +228,8 @@ def next_token_loss(model, windows):
 def loss_on(model, tokens, count=400):
     context = context_of(model)
     windows = tokens.unfold(0, context + 1, max(context, len(tokens) // count))
-    sums = [next_token_loss(model, batch) * len(batch) for batch in windows.split(32)]
+    batches = progress_bar(windows.split(32), delay=1)  # The bar shows only if this takes long.
+    sums = [next_token_loss(model, batch) * len(batch) for batch in batches]
     return sum(sums).item() / len(windows)
 
 
@@ -344,7 +345,7 @@ plots.bars(ladder | {"and with Muon": usual_losses[0]}, "validation loss after 2
 # %% [markdown] slideshow={"slide_type": "slide"} id="fca557ce"
 # ### The long run
 #
-# Now we take a width of 96 and a context of 128, and train for 1,600 steps. That takes three or four minutes on two cores, with one seed. The model writes a sample at four moments on the way, so you can read what it has learned so far.
+# Now we take a width of 96 and a context of 128, and train for 1,600 steps. That takes two to four minutes on two cores, with one seed. The model writes a sample at four moments on the way, so you can read what it has learned so far.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="7f67b612"
 # > **Predict.** In what order does the model learn?

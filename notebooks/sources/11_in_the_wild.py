@@ -197,7 +197,9 @@ check("guessing-loss", my_loss)
 # Guessing is a weak baseline, since a model can beat it just by knowing which words are common. So our baseline is the loss of doing just that, with the tokens' frequencies counted in other parts of the novels. All these losses are higher than lesson 10's, because a token here is about four characters.
 
 # %% id="4337a327"
-counted = counting_loss(tokens_of(other_parts), torch.cat(passages), length=1)
+chunks = [other_parts[at : at + 100_000] for at in range(0, len(other_parts), 100_000)]
+other_tokens = torch.cat([tokens_of(chunk) for chunk in progress_bar(chunks)])
+counted = counting_loss(other_tokens, torch.cat(passages), length=1)
 baseline = {"token frequencies": counted}
 intact = losses_on(progress_bar(passages))
 
