@@ -128,7 +128,7 @@ claim(
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="Could it be luck?" tags=["live", "lecture", "answer"] id="9240207b"
 # That was our first comparison of two designs, and it used `difference(a, b)`. This helper subtracts the two results seed by seed, and takes the mean. But five other seeds would give a slightly different mean. So it also works out a **95% confidence interval**: a range that is very likely to contain the mean that we would get from endless seeds.
 #
-# The interval is narrow if the seeds agree, and wide if they do not. A claim about a difference holds only if the *whole* interval passes its bound. If an interval includes zero, the difference could be luck.
+# The interval is narrow if the seeds agree, and wide if they do not. A claim that shows an interval holds only if the *whole* interval passes its bound. If an interval includes zero, the difference could be luck.
 #
 # <span class="not-live">**An example.** Three seeds give the differences 1, 2 and 3. Their mean is 2, and their standard deviation $s$ is 1. For $n$ seeds the interval is the mean $\pm\ t \cdot s / \sqrt{n}$, where $t$ comes from a table: 4.3 for three seeds, and 2.8 for five. Here that is from −0.5 to 4.5. So although all three differences were positive, three seeds are too few to rule out zero.</span>
 
@@ -310,7 +310,7 @@ claim(
 # %% [markdown] slideshow={"slide_type": "subslide"} tags=["live", "lecture", "answer"] id="c8d7a04a"
 # With the safe layer, the degradation is gone. The network of 32 blocks starts as the same function as a network with no blocks, and training improves it from there.
 #
-# At 32 blocks, the shortcut alone is no better than no shortcut. So the recipe has two parts: **a shortcut, and a branch that starts small**. Zero is the smallest possible start, but there are others. Real ResNets and transformers put a *normalisation* layer into each branch, which keeps the branch from growing as the stream grows.
+# At 32 blocks, the shortcut alone is no better than no shortcut. So the recipe has two parts: **a shortcut, and a branch that starts small**. Small means small beside the `x` to which it is added, and zero is only one way to get that. Real ResNets, transformers and the playground of lesson 0 put a *normalisation* layer into each branch. It holds the branch at a fixed size while `x` grows from block to block, so all but the first few branches are small beside it.
 
 # %% [markdown] slideshow={"slide_type": "slide"} tags=["live", "lecture"] id="55ae4bae"
 # ## 4. Why "residual"?

@@ -188,7 +188,7 @@ claim(
 )
 
 # %% [markdown] slideshow={"slide_type": "subslide"} tags=["live", "lecture", "answer"] id="5eb16738"
-# The third matrix is the sum of the other two. Imagine sending the gradient $g = (1, 0, 0, 0)$ back, which picks out a matrix's top row. Through the branch alone, little is left of it. Through the whole block, it passes almost unchanged. In a deep network this happens once in every block, so it decides whether any gradient reaches the first layers.
+# The third matrix is the sum of the other two. Imagine sending the gradient $g = (1, 0, 0, 0)$ back, which picks out a matrix's top row. Through the branch alone, little is left of it. Through the whole block, it passes almost unchanged. In a deep network this happens once in every block. So with weights as small as these, the gradient reaches the first layers only along the shortcuts. (Larger weights keep it alive in a plain network too. Lessons 4 and 5 show that such a network still trains badly.)
 
 # %% [markdown] slideshow={"slide_type": "slide"} tags=["live", "lecture", "playground"] id="d2b818fd"
 # ### Playground: bend the plane

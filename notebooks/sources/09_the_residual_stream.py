@@ -192,7 +192,7 @@ check("average-two-tokens", (apart_without, apart_with))
 # %% [markdown] slideshow={"slide_type": "slide"} id="de75f1bb"
 # A **transformer block** is two residual layers. The branch of the first is attention, which moves information between tokens. The branch of the second is an MLP, which works on each token by itself.
 #
-# Each branch reads its input through a **LayerNorm**, or *norm* for short, which has nothing to do with the norm of a vector. It subtracts the mean of a token's vector from each entry, and divides by the standard deviation, so that (2, 6) becomes (−1, 1). A learned weight and bias follow. The branch then gets inputs of a steady size, however large `x` has grown. We use the upper design, **pre-norm**, and return to the lower one in section 6.
+# Each branch reads its input through a **LayerNorm**, or *norm* for short, which has nothing to do with the norm of a vector. It subtracts the mean of a token's vector from each entry, and divides by the standard deviation, so that (2, 6) becomes (−1, 1). (For this standard deviation, layers divide by $n$, and not by $n - 1$.) A learned weight and bias follow. The branch then gets inputs of a steady size, however large `x` has grown. We use the upper design, **pre-norm**, and return to the lower one in section 6.
 
 # %% id="f00db9f2"
 plots.diagram_transformer_block()
@@ -419,7 +419,7 @@ plots.attention_maps(attention_maps(recaller, example), spelled(example))
 #
 # **Block 1 looks one step back.** In the left-hand map, the dark squares form a line just below the diagonal, which means that each token reads the token before it. Why does the line stop halfway? No cycle is longer than 16 letters, so block 2 can find every answer in about the first half of the sequence, and indeed the right half of its map is empty. Since block 2 does not read the later tokens, block 1 has no reason to prepare them.
 #
-# But a map shows only where a token looks, and not whether the network uses what it reads there. So we will test our reading with an experiment.
+# Below the line, block 1 looks elsewhere, and in the bottom row even at the right letter. But a map shows only where a token looks, and not whether the network uses what it reads there. So we will test our reading with an experiment.
 
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="An explanation in two steps" tags=["answer"] id="b7e14c09"
 # How does block 2 know where the answer lies? Take the short sequence **K M P K**, whose next letter is M. The maps suggest two steps.

@@ -259,7 +259,7 @@ def take_steps(model, schedules, count, tokens):
 
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="5b00caa8"
-# Before we spend minutes on one model, we improve the recipe in short runs of 250 steps, with one seed. Each design in this lesson gets the best of a few learning rates that we tried beforehand.
+# Before we spend minutes on one model, we improve the recipe in short runs of 250 steps, with one seed. Unless we say otherwise, each design gets the best of a few learning rates that we tried beforehand.
 
 
 # %% id="38747e32"
@@ -319,7 +319,7 @@ _, rotary_loss = short_run(make_gpt, adam)
 # %% [markdown] slideshow={"slide_type": "slide"} id="c35ed34f"
 # ### A better optimizer
 #
-# The gradient of a weight matrix mixes many corrections. A few are asked for by nearly every example, such as "expect more spaces", and so they are large. Others, such as "expect a u after a q", come from few examples, and are tiny. An ordinary step is mostly made of the large ones, so the rest is learned very slowly. The optimizer **Muon** evens this out: it brings the large and the tiny parts of each update to about the same size. [Lesson 7](07_photographs.ipynb) writes it out, and here you can use it as a tool. It takes the matrices of the blocks, and Adam keeps the other weights. *Weight decay*, which shrinks the weights a little at each step, helps only in our long run.
+# The gradient of a weight matrix mixes many corrections. A few are asked for by nearly every example, such as "expect more spaces", and so they are large. Others, such as "expect a u after a q", come from few examples, and are tiny. An ordinary step is mostly made of the large ones, so the rest is learned very slowly. The optimizer **Muon** evens this out. It uses matrix algebra to split each update into patterns of weights that change together, and gives the strong and the weak patterns about the same size. [Lesson 7](07_photographs.ipynb) writes it out, and here you can use it as a tool. It takes the matrices of the blocks, and Adam keeps the other weights. *Weight decay*, which shrinks the weights a little at each step, helps only in our long run.
 
 
 # %% id="55801c00"
@@ -468,12 +468,12 @@ claim(
 )
 
 # %% [markdown] slideshow={"slide_type": "subslide"} tags=["answer"] id="97fc414a"
-# Eight additions, two in each block, which have no weights at all, make the difference between words and loose letters. With the shortcuts, the head sees each character's embedding from the first step on. The model can learn bigrams at once, and the blocks then add corrections. Without them, all eight branches must first learn to hand the character on, before the model can learn anything from it.
+# Eight additions, two in each block, which have no weights at all, make the difference between words and loose letters. With the shortcuts, the head sees each character's embedding from the first step on. The model can learn bigrams at once, and the blocks then add corrections. Without them, the character has to pass through all eight branches. Each untrained MLP scrambles it, and each untrained attention layer blends it with all the characters before it.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="d399bf3f"
-# If that explanation is right, we can help the plain model in another way. Let each token begin by attending mostly to *itself*, so that attention hands it on. Among vectors of the same norm, a vector has the largest dot product with itself: (3, 4) · (3, 4) = 25, but (3, 4) · (4, 3) = 24. So a token attends most to itself if its key equals its query.
+# If that blending is a large part of the trouble, we can help the plain model in another way. Let each token begin by attending mostly to *itself*, so that attention hands it on. Among vectors of the same norm, a vector has the largest dot product with itself: (3, 4) · (3, 4) = 25, but (3, 4) · (4, 3) = 24. So a token attends most to itself if its key equals its query.
 #
-# We therefore start the keys and the queries with the same matrix. We choose an *orthogonal* one, which keeps each vector's norm, so that no key wins merely by being large. This is the strongest simple rival to shortcuts that we found.
+# We therefore start the keys and the queries with the same matrix. We choose an *orthogonal* one, which stretches no direction more than another. The keys then have similar norms, so few of them win merely by being large. This is the strongest simple rival to shortcuts that we found. Of seven pairs of rates that we tried for it, the plain model's pair was again the best.
 
 
 # %% id="456941a1"
@@ -502,7 +502,7 @@ claim(
 )
 
 # %% [markdown] tags=["answer"] id="9e3838d3"
-# The careful start takes the plain model past the bigrams, which supports the explanation. But it is still far behind, and someone had to understand the fault to think of it. A shortcut hands the token on exactly, from any start.
+# The careful start takes the plain model past the bigrams, so the blending did matter. But it is still far behind, and someone had to understand the fault to think of it. A shortcut hands the token on exactly, from any start.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="db2b9dab"
 # ## 6. Deep, or wide?
@@ -549,9 +549,9 @@ plots.dots(shapes, "validation loss")
 
 # %% id="3d74d5b9"
 claim(
-    "At equal size and steps, one wide block's mean loss is over 0.04 above that of four blocks",
-    (same_size_losses - usual_losses).mean(),
-    above=0.04,
+    "At equal size and steps, one wide block ends with a higher loss than four blocks",
+    difference(same_size_losses, usual_losses),
+    above=0,
     measuring="the wide block's loss minus that of the four blocks",
     id="depth-at-equal-size",
 )
@@ -560,17 +560,19 @@ claim(
     (same_time_losses - usual_losses).mean(),
     above=-0.04,
     below=0.04,
-    measuring="the same difference, after the wide block's longer run",
+    measuring="the mean of that difference over our three seeds, after the longer run",
     id="level-at-equal-time",
 )
 
 # %% [markdown] slideshow={"slide_type": "subslide"} tags=["answer"] id="c87b0f0d"
+# The second claim has no interval, so it speaks only of our three runs. They leave room for a true difference of a few hundredths, in either direction.
+#
 # The two comparisons give different answers, so always ask which one a paper has made. In a run this short, a model mostly learns to spell, which takes only the last few characters, and one attention layer can fetch those. Depth is then worth about what it costs. It pays when there is something to learn that takes several steps, as lesson 9's recall did. Large language models have dozens of blocks.
 
 # %% [markdown] slideshow={"slide_type": "slide"} id="54cbc441"
 # ## 7. Three ideas from today's models
 #
-# People still improve the residual layer. Here are three ideas that have helped in the public contests to train a small GPT as fast as possible. We add each by itself to our four blocks.
+# People still improve the residual layer. Here are three ideas that have helped in the public contests to train a small GPT as fast as possible. We add each by itself to our four blocks, and keep the learning rate.
 #
 # **Zeroed projections.** A branch's last `Linear` is called its output projection. (It is in the branch, unlike lesson 2's projection on a shortcut.) If it starts at zero, each block starts as the identity, as in lesson 1.
 

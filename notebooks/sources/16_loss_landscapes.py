@@ -181,7 +181,7 @@ claim(
 )
 
 # %% [markdown] slideshow={"slide_type": "slide"} tags=["answer"] id="7d49ab19"
-# So with raw directions, we can make a network look flatter without changing what it does. Such pictures cannot be used to compare two networks.
+# So with raw directions, we can make a network look flatter without changing what it does. Such pictures cannot be used to compare two networks. (The twin's valley is not a full ten times as wide, because the direction also moves the head, which we did not inflate.)
 #
 # The remedy is to measure each step against the weights that it changes. A **filter** is the set of weights that makes one output. In a `Linear` layer, that is one row of the matrix. We scale each row of the direction so that it has the same norm as that row of the weights. This is called **filter normalisation**.
 #
@@ -315,7 +315,7 @@ claim(
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="A crater in a rugged plateau" tags=["answer"] id="f59e64e7"
 # The residual network sits in a wide bowl, and from anywhere in the picture the slope leads to its bottom. The deep plain network sits in a crater. Around the crater is a high, rugged plateau, on which the local slope says nothing about where the crater is.
 #
-# That is the contrast of the famous picture. Theirs is more dramatic, with tall peaks where we have a plateau. It shows convolutional networks of 56 layers, in evaluation mode. There BatchNorm no longer corrects the size of the activations, so moving the weights can make the logits, and the loss, enormous. We let BatchNorm adapt, as it does in training, and that keeps the loss within bounds.
+# That is the contrast of the famous picture. Theirs is more dramatic, with tall peaks where we have a plateau. It shows convolutional networks of 56 layers, in evaluation mode. There BatchNorm no longer corrects the size of the activations, so moving the weights can make the logits, and the loss, enormous. We let BatchNorm adapt, as it does in training. Then only the head's own weights can make the logits grow, so the loss rises far more slowly.
 
 # %% [markdown] slideshow={"slide_type": "slide"} tags=["playground"] id="af9bea00"
 # ### Playground: walk round the landscape
@@ -439,7 +439,7 @@ def fall_after_one_step(build, rate, seed):
 
 def falls_by_rate(build):
     falls = {}
-    for rate in progress_bar([0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1], "rates"):
+    for rate in progress_bar([1e-6, 1e-5, 1e-4, 0.001, 0.003, 0.01, 0.03, 0.1], "rates"):
         falls[rate] = torch.tensor([fall_after_one_step(build, rate, seed) for seed in seeds(10)])
     return falls
 
@@ -460,9 +460,10 @@ claim(
 )
 
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="Shattered gradients" tags=["answer"] id="3121cbe9"
-# At the start of training, the deep plain network's landscape is rugged at a far finer scale than our maps could show. Its gradient is correct, but only over a tiny distance, so a step along it gains little. Even at its best rate, the loss falls by only a fraction of what the other two networks gain. Balduzzi and others, who saw the same effect when they changed the *input* a little, called such gradients **shattered**.
-#
-# In the residual network, the gradient can go round each branch, so it passes far fewer ReLUs that might switch. It is not as steady as the gradient of a shallow network. But it holds over a far longer distance than the deep plain network's, and its steps do lower the loss.
+# At the start of training, the deep plain network's landscape is rugged at a far finer scale than our maps could show. Its gradient is correct, but only over a tiny distance. At the two smallest rates it gains more than the other networks, because its slope is so steep. A longer step should gain more still, as it does for them, but it gains less. (Its small gain at high rates is about what a step of its head alone gives.) Balduzzi and others, who saw the same effect when they changed the *input* a little, called such gradients **shattered**.
+
+# %% [markdown] slideshow={"slide_type": "subslide"} tags=["answer"] id="7c31e9ab"
+# In a residual block, the gradient is a sum of two parts. The part that goes along the shortcut meets no ReLU that might switch. The part that goes through the branch does, but in most blocks it is the smaller part. So the sum is not as steady as the gradient of a shallow network. But it holds over a far longer distance than the deep plain network's, and its steps do lower the loss.
 
 # %% [markdown] slideshow={"slide_type": "subslide"} tags=["answer"] id="b58e20c4"
 # If you have read [lesson 13](13_gradients.ipynb), you saw a deep plain network whose gradients were too much *alike*. That was another test. There the weights stood still and the mistake changed, so the gradient should have changed too. Here the task stays the same and the weights hardly move, so the gradient should stay as it was. A useful gradient must pass both tests.
