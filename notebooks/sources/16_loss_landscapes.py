@@ -460,7 +460,9 @@ claim(
 )
 
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="Shattered gradients" tags=["answer"] id="3121cbe9"
-# At the start of training, the deep plain network's landscape is rugged at a far finer scale than our maps could show. Its gradient is correct, but only over a tiny distance. At the two smallest rates it gains more than the other networks, because its slope is so steep. A longer step should gain more still, as it does for them, but it gains less. (Its small gain at high rates is about what a step of its head alone gives.) Balduzzi and others, who saw the same effect when they changed the *input* a little, called such gradients **shattered**.
+# At the start of training, the deep plain network's landscape is rugged at a far finer scale than our maps could show. Its gradient is correct, but only over a tiny distance. At the two smallest rates it gains more than the other networks, because its slope is so steep. A longer step should gain more still, as it does for them, but it gains less. Balduzzi and others, who saw the same effect when they changed the *input* a little, called such gradients **shattered**.
+#
+# At high rates, the deep plain network gains a little again. It does not need its blocks for that: when we moved only its head, the best step gained even more.
 
 # %% [markdown] slideshow={"slide_type": "subslide"} tags=["answer"] id="7c31e9ab"
 # In a residual block, the gradient is a sum of two parts. The part that goes along the shortcut meets no ReLU that might switch. The part that goes through the branch does, but in most blocks it is the smaller part. So the sum is not as steady as the gradient of a shallow network. But it holds over a far longer distance than the deep plain network's, and its steps do lower the loss.
