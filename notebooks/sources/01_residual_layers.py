@@ -310,7 +310,7 @@ claim(
 # %% [markdown] slideshow={"slide_type": "subslide"} tags=["live", "lecture", "answer"] id="c8d7a04a"
 # With the safe layer, the degradation is gone. The network of 32 blocks starts as the same function as a network with no blocks, and training improves it from there.
 #
-# At 32 blocks, the shortcut alone is no better than no shortcut. So the recipe has two parts: **a shortcut, and a branch that starts small**. Small means small beside the `x` to which it is added, and zero is only one way to get that. Real ResNets, transformers and the playground of lesson 0 put a *normalisation* layer into each branch. It holds the branch at a fixed size while `x` grows from block to block, so all but the first few branches are small beside it.
+# At 32 blocks, the shortcut alone is no better than no shortcut. So the recipe has two parts: **a shortcut, and a branch that starts small**. Small means small beside the `x` to which it is added, and zero is only one way to get that. Real ResNets and transformers put a *normalisation* layer into each branch. It holds the branch at a fixed size while `x` grows from block to block, so all but the first few branches are small beside it.<span class="not-live"> The playground of lesson 0 has such layers too.</span>
 
 # %% [markdown] slideshow={"slide_type": "slide"} tags=["live", "lecture"] id="55ae4bae"
 # ## 4. Why "residual"?
