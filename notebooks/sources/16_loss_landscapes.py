@@ -460,7 +460,7 @@ claim(
 )
 
 # %% [markdown] slideshow={"slide_type": "slide"} slide_title="Shattered gradients" tags=["answer"] id="3121cbe9"
-# At the start of training, the deep plain network's landscape is rugged at a far finer scale than our maps could show. Its gradient is correct, but only over a tiny distance. At the two smallest rates it gains more than the other networks, because its slope is so steep. A longer step should gain more still, as it does for them, but it gains less. Balduzzi and others, who saw the same effect when they changed the *input* a little, called such gradients **shattered**.
+# At the start of training, the deep plain network's landscape is rugged at a far finer scale than our maps could show. Its gradient is correct, but only over a tiny distance. At the two smallest rates, its loss falls further than the other networks' losses do, because its slope is so steep. If that slope held, a step ten times as long would lower the loss ten times as much. But the longer step runs past the place where the slope changes, and the loss falls *less*. Balduzzi and others, who saw the same effect when they changed the *input* a little, called such gradients **shattered**.
 #
 # At high rates, the deep plain network gains a little again. It does not need its blocks for that: when we moved only its head, the best step gained even more.
 
